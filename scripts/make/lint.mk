@@ -1,0 +1,34 @@
+# Formatting and static checks. A stamp for each file keeps clang-tidy to what has changed.
+
+C_FILES := $(shell find bpf user tests scripts -name '*.[ch]' -o -name '*.cc')
+SHELL_FILES := $(shell grep -rlE '^#!.*(bash|bats|/sh)$$|^# shellcheck shell=' .ci scripts tests)
+PYTHON_FILES := $(shell grep -rlE --exclude='*.pyc' '^#!.*python3$$' scripts tests; \
+	find scripts tests -name '*.py')
+TYPED_PYTHON_FILES := $(sort $(filter scripts/%,$(PYTHON_FILES)))
+TIDY_STAMPS := $(patsubst %,$(OUT)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+.PHONY: lint lint-format lint-tidy lint-shell lint-python format
+
+lint: lint-format lint-shell lint-python lint-tidy
+lint-tidy: $(TIDY_STAMPS)
+
+format:
+	$(Q)$(CLANG_FORMAT) -i $(C_FILES)
+
+lint-format:
+	$(Q)$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
+
+lint-shell:
+	$(Q)shellcheck -x -P SCRIPTDIR $(SHELL_FILES)
+
+lint-python:
+	$(Q)$(if $(strip $(PYTHON_FILES)),/usr/bin/python3 -m flake8 --max-line-length 100 \
+		$(sort $(PYTHON_FILES)))
+	$(Q)$(if $(TYPED_PYTHON_FILES),/usr/bin/python3 -m mypy --strict --scripts-are-modules \
+		--no-error-summary --cache-dir $(OUT)/mypy $(TYPED_PYTHON_FILES))
+
+$(OUT)/tidy/%.ok: % .clang-tidy | $(GENERATED)
+	$(call say,TIDY,$<)
+	$(Q)mkdir -p $(@D) && $(CLANG_TIDY) --quiet $< -- -fno-caret-diagnostics \
+		$(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(ALL_CPPFLAGS))
+	$(Q)touch $@

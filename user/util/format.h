@@ -1,0 +1,15 @@
+/* Numbers written for people. The result is a value: use `format__count(n).text` in place. */
+#pragma once
+
+#include "util/types.h"
+
+struct formatted {
+    char text[32];
+};
+
+/* 1,234,567 */
+struct formatted format__count(u64 count);
+/* 850 ns, 12.3 us, 1.25 s, 3.50 min, 2.00 h */
+struct formatted format__duration(double nanoseconds);
+/* 512 B, 12.3 KiB */
+struct formatted format__size(u64 bytes);

@@ -1,0 +1,236 @@
+#include "util/outfile.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/file.h"
+#include "util/parse.h"
+
+#define MAX_LINKS 40
+
+struct outfile {
+    char *path;
+    FILE *stream;
+    int directory;
+    char *name;
+    char temporary[64];
+    enum {
+        DIRECT,  /* nothing to rename or remove */
+        UNNAMED, /* vanishes by itself, even if the process is killed */
+        NAMED,   /* stands under the temporary name */
+    } state;
+};
+
+/* The id in a variable that sudo sets, or -1. */
+static u32 sudo_id(const char *variable)
+{
+    const char *text = getenv(variable);
+    u64 id;
+
+    return geteuid() == 0 && text && parse__u64(text, &id) && id < NONE ? id : NONE;
+}
+
+static bool is_trusted(uid_t owner)
+{
+    return owner == 0 || owner == geteuid() || owner == sudo_id("SUDO_UID");
+}
+
+/* Links in /proc, such as the one behind /dev/stdout, are the kernel's and name open files. */
+static bool in_proc(int directory)
+{
+    struct statfs info;
+
+    return fstatfs(directory, &info) == 0 && info.f_type == PROC_SUPER_MAGIC;
+}
+
+static void enter(struct outfile *file, int directory)
+{
+    file__close(&file->directory);
+    file->directory = directory;
+}
+
+/* Takes one component off file->name. Returns 1 if there is more to walk, 0 at the last one. */
+static int walk_step(struct outfile *file, int *links, struct error *error)
+{
+    char *name = file->name, *slash = strchr(name, '/'), target[PATH_MAX] = "";
+    struct stat info = {0};
+    int fd;
+
+    if (slash)
+        *slash = '\0';
+    fd = openat(file->directory, slash == name ? "/" : name,
+                O_PATH | O_CLOEXEC | (in_proc(file->directory) ? 0 : O_NOFOLLOW));
+    if (fd < 0 && (slash || errno != ENOENT))
+        return error__errno(error, "cannot write %s", file->path);
+    if (fd >= 0 && fstat(fd, &info) == 0 && S_ISLNK(info.st_mode)) {
+        ssize_t length = readlinkat(fd, "", target, sizeof(target) - 1);
+
+        close(fd);
+        if (!is_trusted(info.st_uid))
+            return error__set(error, EPERM, "will not write %s: %s is another user's symlink",
+                              file->path, name);
+        if (length <= 0 || ++*links > MAX_LINKS)
+            return error__set(error, ELOOP, "cannot write %s: its symlinks loop", file->path);
+        file->name = slash ? xasprintf("%s/%s", target, slash + 1 + strspn(slash + 1, "/"))
+                           : xstrdup(target);
+    } else if (slash) {
+        enter(file, fd);
+        file->name = xstrdup(slash + 1 + strspn(slash + 1, "/"));
+    } else {
+        file__close(&fd);
+        return 0;
+    }
+    free(name);
+    return 1;
+}
+
+static int create_temporary(struct outfile *file, mode_t mode)
+{
+    int fd = -1;
+
+    snprintf(file->temporary, sizeof(file->temporary), ".profagg-%d-%" PRIx64 ".tmp", getpid(),
+             clock__monotonic());
+    if (access("/proc/self/fd", X_OK) == 0)
+        fd = openat(file->directory, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+    if (fd >= 0) {
+        file->state = UNNAMED;
+        return fd;
+    }
+    fd = openat(file->directory, file->temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+    if (fd >= 0)
+        file->state = NAMED;
+    return fd;
+}
+
+/* Whether a sticky directory would refuse the final rename over `existing`. */
+static bool is_protected(int directory, const struct stat *existing)
+{
+    struct stat info;
+
+    return geteuid() != 0 && existing->st_uid != geteuid() && fstat(directory, &info) == 0 &&
+           (info.st_mode & S_ISVTX) && info.st_uid != geteuid();
+}
+
+static int open_descriptor(struct outfile *file, mode_t mode)
+{
+    struct stat info;
+
+    if (in_proc(file->directory))
+        return openat(file->directory, file->name, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+    if (!*file->name) {
+        errno = *file->path ? EISDIR : ENOENT;
+        return -1;
+    }
+    if (fstatat(file->directory, file->name, &info, AT_SYMLINK_NOFOLLOW) != 0)
+        return create_temporary(file, mode);
+    if (is_protected(file->directory, &info) && S_ISREG(info.st_mode)) {
+        errno = EPERM;
+        return -1;
+    }
+    if (S_ISREG(info.st_mode))
+        return create_temporary(file, mode);
+    if (S_ISFIFO(info.st_mode) && !is_trusted(info.st_uid)) {
+        errno = EPERM;
+        return -1;
+    }
+    return openat(file->directory, file->name, O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY);
+}
+
+static int open_stream(struct outfile *file, mode_t mode, struct error *error)
+{
+    int fd, result, links = 0;
+
+    if (strcmp(file->path, "-") == 0) {
+        fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    } else {
+        file->directory = open(*file->path == '/' ? "/" : ".", O_PATH | O_CLOEXEC);
+        while ((result = walk_step(file, &links, error)) > 0)
+            ;
+        if (result)
+            return result;
+        fd = open_descriptor(file, mode);
+    }
+    if (fd >= 0)
+        file->stream = fdopen(fd, "w");
+    if (file->stream)
+        return 0;
+    file__close(&fd);
+    return error__errno(error, "cannot write %s", file->path);
+}
+
+int outfile__open(const char *path, mode_t mode, struct outfile **result, struct error *error)
+{
+    struct outfile *file = xcalloc(1, sizeof(*file));
+    int status;
+
+    file->path = xstrdup(path);
+    file->name = xstrdup(path);
+    file->directory = -1;
+    status = open_stream(file, mode, error);
+    if (status) {
+        error__append(error, "; choose another place with -o");
+        outfile__free(file);
+        file = NULL;
+    }
+    *result = file;
+    return status;
+}
+
+FILE *outfile__stream(struct outfile *file)
+{
+    return file->stream;
+}
+
+static int put_in_place(struct outfile *file)
+{
+    int fd = fileno(file->stream), directory;
+    char self[32];
+
+    if (fsync(fd) != 0)
+        return -1;
+    if (file->state == UNNAMED) {
+        snprintf(self, sizeof(self), "/proc/self/fd/%d", fd);
+        if (linkat(AT_FDCWD, self, file->directory, file->temporary, AT_SYMLINK_FOLLOW) != 0)
+            return -1;
+        file->state = NAMED;
+    }
+    /* Some file systems have no owners; the file is still worth keeping. */
+    (void)!fchown(fd, sudo_id("SUDO_UID"), sudo_id("SUDO_GID"));
+    if (renameat(file->directory, file->temporary, file->directory, file->name) != 0)
+        return -1;
+    file->state = DIRECT;
+    directory = openat(file->directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (directory >= 0)
+        fsync(directory);
+    file__close(&directory);
+    return 0;
+}
+
+int outfile__commit(struct outfile *file, struct error *error)
+{
+    if (fflush(file->stream) != 0 || ferror(file->stream) ||
+        (file->state != DIRECT && put_in_place(file) != 0))
+        return error__errno(error, "cannot write %s", file->path);
+    return 0;
+}
+
+void outfile__free(struct outfile *file)
+{
+    if (!file)
+        return;
+    if (file->stream)
+        fclose(file->stream);
+    if (file->state == NAMED)
+        unlinkat(file->directory, file->temporary, 0);
+    file__close(&file->directory);
+    free(file->name);
+    free(file->path);
+    free(file);
+}

@@ -1,0 +1,26 @@
+/*
+ * An output file that appears whole or not at all. It is written unnamed (or under a temporary
+ * name) in its directory, synced and renamed, so an earlier file survives every failure. Under
+ * sudo it belongs to the invoking user. A symlink on the way is followed only if it belongs to root
+ * or to the user. "-" is standard output; a device or FIFO is written directly.
+ */
+#pragma once
+
+#include <stdio.h>
+#include <sys/types.h>
+
+#include "util/error.h"
+
+struct outfile;
+
+/* Starts a file with permissions `mode` less the umask. Fails now if it could not be kept later. */
+int outfile__open(const char *path, mode_t mode, struct outfile **file, struct error *error);
+
+/* Where to write. The outfile owns the stream; write errors are reported by outfile__commit(). */
+FILE *outfile__stream(struct outfile *file);
+
+/* Puts the file in place. */
+int outfile__commit(struct outfile *file, struct error *error);
+
+/* Releases the file, discarding it unless it was committed. Accepts NULL. */
+void outfile__free(struct outfile *file);

@@ -1,0 +1,39 @@
+/* Outside text made safe to show, and near matches for mistyped names. */
+#pragma once
+
+#include "util/types.h"
+
+/*
+ * A copy that is valid UTF-8 on one line: control characters, direction overrides and invalid
+ * bytes become \xNN. For terminals and every other format that people read. The caller frees it.
+ */
+char *text__printable(const char *text);
+
+/*
+ * A copy in which only invalid bytes become \xNN. For formats that escape control characters
+ * themselves, such as JSON and protobuf. The caller frees it.
+ */
+char *text__valid_utf8(const char *text);
+
+/* The length of the valid UTF-8 sequence at `text`, with its code point; 0 if it is invalid. */
+size_t text__decode(const char *text, u32 *code_point);
+
+bool text__starts_with(const char *text, const char *prefix);
+bool text__ends_with(const char *text, const char *suffix);
+
+/* The part of `path` after its last slash. */
+const char *text__base_name(const char *path);
+
+/* Edits (insert, delete, replace, swap) between two names, ignoring case; UINT_MAX past 255 bytes.
+ */
+unsigned text__distance(const char *a, const char *b);
+
+/* Finds the candidate nearest to a mistyped name. Start with {.typed = name}; strings are borrowed.
+ */
+struct nearest {
+    const char *typed;
+    const char *best; /* NULL until a candidate is near enough to be worth suggesting */
+    unsigned distance;
+};
+
+void nearest__consider(struct nearest *nearest, const char *candidate);
