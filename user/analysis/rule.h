@@ -1,0 +1,43 @@
+/* How the addresses of a row become one value. This is the only home of that rule. */
+#pragma once
+
+#include "profile/profile.h"
+#include "util/error.h"
+
+enum rule {
+    RULE_SUM,  /* the total of all addresses */
+    RULE_MAX,  /* the largest total of one address */
+    RULE_PEAK, /* the largest single sample */
+};
+
+enum rule_use {
+    RULES_FOR_PEOPLE,
+    RULES_FOR_COMPILERS, /* a recording of one event takes max even for cycles */
+};
+
+/* One event's numbers over some addresses. A zeroed tally is empty. */
+struct tally {
+    u64 samples, total, max, peak;
+};
+
+/* Adds one address, whose cells have already been added up over processes and stacks. */
+void tally__add_address(struct tally *tally, u64 samples, u64 total, u64 peak);
+
+u64 tally__value(const struct tally *tally, enum rule rule);
+
+/* "sum", "max" or "peak". */
+const char *rule__name(enum rule rule);
+
+/* Whether an event measures time (cycles and clocks), and whether its weights are nanoseconds. */
+bool event__measures_time(const struct profile *profile, u32 event);
+bool event__in_nanoseconds(const struct profile *profile, u32 event);
+
+/* The index of the event that a user named; a usage error lists the events that there are. */
+int event__find(const struct profile *profile, const char *name, u32 *event, struct error *error);
+
+/*
+ * Gives the rule of each of the profile's events in an array that the caller frees. `overrides`
+ * holds the text of each --agg: RULE or EVENT=RULE, or several of them with commas between.
+ */
+int rules__choose(const struct profile *profile, const string_vec *overrides, enum rule_use use,
+                  enum rule **rules, struct error *error);

@@ -1,0 +1,70 @@
+#include <fcntl.h>
+#include <string.h>
+
+#include "cli/help.h"
+#include "util/log.h"
+#include "util/text.h"
+
+extern const struct command record_command __attribute__((weak)),
+    report_command __attribute__((weak)), annotate_command __attribute__((weak)),
+    flame_command __attribute__((weak)), export_command __attribute__((weak)),
+    merge_command __attribute__((weak)), diff_command __attribute__((weak)),
+    calls_command __attribute__((weak)), top_command __attribute__((weak)),
+    daemon_command __attribute__((weak)), push_command __attribute__((weak)),
+    list_command __attribute__((weak)), doctor_command __attribute__((weak));
+
+const struct command *const commands[] = {
+    &record_command, &report_command, &annotate_command, &flame_command, &export_command,
+    &merge_command,  &diff_command,   &calls_command,    &top_command,   &daemon_command,
+    &push_command,   &list_command,   &doctor_command,   NULL,
+};
+
+/* A closed standard descriptor would be reused for a profile, and messages would land in it. */
+static void reserve_standard_descriptors(void)
+{
+    for (int fd = 0; fd <= 2; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+            return;
+}
+
+static bool is_either(const char *argument, const char *a, const char *b)
+{
+    return strcmp(argument, a) == 0 || strcmp(argument, b) == 0;
+}
+
+static int run_command(const char *name, char **arguments)
+{
+    struct nearest nearest = {.typed = name};
+
+    for (size_t i = 0; i < 13; i++) {
+        if (!commands[i])
+            continue;
+        if (strcmp(commands[i]->name, name) == 0)
+            return command__main(commands[i], arguments);
+        nearest__consider(&nearest, commands[i]->name);
+    }
+    if (nearest.best)
+        log__error("unknown command '%.200s'; did you mean '%s'?", name, nearest.best);
+    else
+        log__error("unknown command '%.200s'; 'profagg --help' lists the commands", name);
+    return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    reserve_standard_descriptors();
+    if (argc < 2) {
+        help__overview(stderr);
+        return EXIT_USAGE;
+    }
+    if (is_either(argv[1], "--version", "version")) {
+        puts("profagg " PROFAGG_VERSION);
+        return 0;
+    }
+    if (!is_either(argv[1], "--help", "-h") && strcmp(argv[1], "help") != 0)
+        return run_command(argv[1], argv + 2);
+    if (argc > 2)
+        return run_command(argv[2], (char *[]){"--help", NULL});
+    help__overview(stdout);
+    return 0;
+}

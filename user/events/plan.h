@@ -1,0 +1,70 @@
+/* What to open for a list of events. Making a plan reads sysfs and opens no event. */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "util/error.h"
+#include "util/vec.h"
+
+/* One column of the profile. Several members feed it on a hybrid CPU or after a PMU wildcard. */
+struct plan_event {
+    char *name;       /* see struct profile_event for these three */
+    char *sampled_as; /* the same as `name` until plan__use_clock() */
+    char *meaning;
+    char *unsupported; /* why this machine cannot have it, if that is known already; else NULL */
+};
+
+/* One perf event. */
+struct plan_member {
+    u32 event;   /* index into the plan's events */
+    char *label; /* as a dry run prints it */
+    /*
+     * What the text decides: type, config*, bp_*, exclude_*, precise_ip, pinned, and freq with
+     * sample_freq or sample_period, which is 0 in a member that only counts. The rest is zero.
+     * Under leader sampling the siblings keep their rates, for when they must sample themselves.
+     */
+    struct perf_event_attr attr;
+    bool exclusions_typed; /* the user chose the exclude_* bits, so none may be relaxed */
+    bool per_cpu_only;     /* its PMU cannot follow a task (uncore, power) */
+    u32_vec cpus;          /* the CPUs that its PMU is opened on; empty means all */
+};
+
+struct plan_group {
+    VEC(struct plan_member) members; /* the leader first; never empty */
+    bool may_split;                  /* joined from loose events, or marked :W */
+    bool leader_samples;             /* :S */
+};
+
+/* The plan owns all of the above. An event that is known to be unsupported is in no group. */
+struct plan {
+    VEC(struct plan_event) events; /* in the order typed */
+    VEC(struct plan_group) groups;
+    string_vec notices; /* to show as warnings, such as that events were regrouped */
+};
+
+struct plan_request {
+    const string_vec *lists; /* the text of each -e; none means cycles */
+    u64 frequency;           /* -F, or 0 */
+    u64 period;              /* -c, or 0 */
+    u64 default_frequency;   /* when neither is given */
+    bool no_group;           /* leave loose events apart */
+    const char *sysfs;       /* where sysfs is, or NULL for /sys */
+};
+
+/* The most events in one plan. */
+#define PLAN_MAX_EVENTS 64
+
+/* The caller frees `*plan`, which is NULL on failure. Bad event text is a usage error. */
+int plan__new(const struct plan_request *request, struct plan **plan, struct error *error);
+/* Accepts NULL. */
+void plan__free(struct plan *plan);
+
+/*
+ * If `member` is cycles, turns it and its event into cpu-clock with the same rate and modifiers,
+ * less precision, and returns true.
+ */
+bool plan__use_clock(struct plan *plan, struct plan_member *member);
+
+/* The attributes that a plan decides, on one line: "type=1 config=0x2 period=1 ...". Caller frees.
+ */
+char *plan__describe_attr(const struct perf_event_attr *attr);

@@ -1,0 +1,22 @@
+/* Names for the running kernel, its modules and its BPF programs. */
+#pragma once
+
+#include "symbols/naming.h"
+
+struct kernel_names;
+
+/* Call as a recording starts, to note what is loaded; it is cheap. */
+struct kernel_names *kernel_names__new(void);
+/* Accepts NULL. */
+void kernel_names__free(struct kernel_names *names);
+
+/* Whether the kernel hides its addresses from this process, so that none can be named or stored. */
+bool kernel_names__hidden(const struct kernel_names *names);
+
+/*
+ * `object` is an OBJECT_KERNEL whose locations hold run-time addresses (or the single address 0,
+ * if they are hidden). Moves each location to the image, module or program that it belongs to,
+ * makes its address relative and names it. It may be called for one profile after another.
+ */
+void kernel_names__apply(struct kernel_names *names, struct profile *profile, u32 object,
+                         const struct naming_options *options);
