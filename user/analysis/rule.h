@@ -15,6 +15,21 @@ enum rule_use {
     RULES_FOR_COMPILERS, /* a recording of one event takes max even for cycles */
 };
 
+enum percent_type {
+    PERCENT_GLOBAL_PERIOD, /* of the event's total */
+    PERCENT_GLOBAL_HITS,   /* of its samples */
+    PERCENT_LOCAL_PERIOD,  /* the same two, within the enclosing function */
+    PERCENT_LOCAL_HITS,
+};
+
+/* Their names, in that order and ending with NULL, as OPTION_CHOICE wants them. */
+extern const char *const percent_type_names[];
+
+static inline bool percent_type__is_local(enum percent_type type)
+{
+    return type >= PERCENT_LOCAL_PERIOD;
+}
+
 /* One event's numbers over some addresses. A zeroed tally is empty. */
 struct tally {
     u64 samples, total, max, peak;
@@ -23,10 +38,22 @@ struct tally {
 /* Adds one address, whose cells have already been added up over processes and stacks. */
 void tally__add_address(struct tally *tally, u64 samples, u64 total, u64 peak);
 
+/* Adds the addresses of another tally, which must be different ones. */
+void tally__add(struct tally *tally, const struct tally *other);
+
 u64 tally__value(const struct tally *tally, enum rule rule);
+
+/* The share that `part` has of `whole` (the event's tally, or the function's); 0 of nothing. */
+double tally__percent(const struct tally *part, const struct tally *whole, enum percent_type type);
 
 /* "sum", "max" or "peak". */
 const char *rule__name(enum rule rule);
+
+/* Whether an event can have cells: it is neither unsupported nor only counted. */
+bool event__is_sampled(const struct profile *profile, u32 event);
+
+/* Whether an event's `meaning`, less its modifiers, is `name`. */
+bool event__means(const struct profile *profile, u32 event, const char *name);
 
 /* Whether an event measures time (cycles and clocks), and whether its weights are nanoseconds. */
 bool event__measures_time(const struct profile *profile, u32 event);
@@ -34,6 +61,13 @@ bool event__in_nanoseconds(const struct profile *profile, u32 event);
 
 /* The index of the event that a user named; a usage error lists the events that there are. */
 int event__find(const struct profile *profile, const char *name, u32 *event, struct error *error);
+
+/*
+ * Appends the events that each --event names (one, or several with commas between) in that order,
+ * without repeats. With no --event, appends them all. Events that are not sampled are included.
+ */
+int events__select(const struct profile *profile, const string_vec *lists, u32_vec *events,
+                   struct error *error);
 
 /*
  * Gives the rule of each of the profile's events in an array that the caller frees. `overrides`

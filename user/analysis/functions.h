@@ -1,0 +1,39 @@
+/*
+ * Numbers the functions of a profile, which decides what counts as one function everywhere. Two
+ * statics with one name are two. Generated code with one name in objects of one path is one. Each
+ * address that has no symbol is a function of its own.
+ */
+#pragma once
+
+#include "analysis/names.h"
+
+struct function {
+    u32 location; /* one place in it; names__level(location, level) is its name */
+    u32 level;
+    bool inlined; /* at that place; copies of it may stand alone */
+};
+
+/* It borrows the profile. */
+struct functions {
+    const struct profile *profile;
+    VEC(struct function) list;
+    u32 *of_symbol_level; /* by location */
+    u32 *of_frame;        /* private: see functions__at() */
+    size_t *first_frame;
+};
+
+struct functions *functions__new(const struct profile *profile);
+/* Accepts NULL. */
+void functions__free(struct functions *functions);
+
+/* The function whose symbol holds a location. */
+static inline u32 functions__holding(const struct functions *functions, u32 location)
+{
+    return functions->of_symbol_level[location];
+}
+
+/*
+ * The source function at one of a location's names__levels(). All the inlined copies of a function
+ * in one object, and its copy that stands alone, have one number.
+ */
+u32 functions__at(const struct functions *functions, u32 location, u32 level);

@@ -1,0 +1,11 @@
+/* What a reader must know before trusting a profile. Every output shows this one list. */
+#pragma once
+
+#include "profile/profile.h"
+
+/*
+ * Appends a line, with no full stop, for each replaced, unsupported, scaled, throttled or idle
+ * event, each kind of loss, truncated stacks, costly call tracing, and each of the profile's
+ * notices. They hold outside text. The caller releases them with string_vec__free().
+ */
+void warnings__list(const struct profile *profile, string_vec *warnings);

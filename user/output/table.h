@@ -1,0 +1,33 @@
+/* Aligned columns that fit a terminal. Rows are asked for twice, so no text is stored. */
+#pragma once
+
+#include "output/terminal.h"
+
+/* Texts are outside text. The table copies them. */
+struct table_column {
+    const char *title;
+    const char *group; /* a heading over this column and the `span - 1` after it, or NULL */
+    size_t span;
+    bool is_text; /* aligned left and cut when room is short, unlike numbers */
+    enum cut cut;
+    unsigned weight;   /* its claim on room, against other text columns; 0 counts as 1 */
+    unsigned optional; /* if not 0, left out when room is very short, the highest first */
+};
+
+struct table;
+
+/* It borrows the terminal. */
+struct table *table__new(const struct terminal *terminal);
+void table__free(struct table *table);
+
+void table__add_column(struct table *table, const struct table_column *column);
+
+/* Gives a row by calling table__cell() for each column in turn. */
+typedef void table_row_fn(struct table *table, size_t row, void *context);
+
+/* Writes the headings and `count` rows. It stops early if the output fails. */
+void table__write(struct table *table, size_t count, table_row_fn *give_row, void *context);
+
+void table__cell(struct table *table, enum style style, const char *text);
+/* A number with two decimals and a % sign, coloured by its size. */
+void table__percent(struct table *table, double percent);
