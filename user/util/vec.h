@@ -34,8 +34,8 @@ typedef VEC(char *) string_vec;
 
 /* Declares `item` as a pointer to each item in turn. The loop must not grow `vec`. */
 #define vec_for_each(item, vec)                                                                    \
-    for (__typeof__((vec)->items) item = (vec)->items; item && item < (vec)->items + (vec)->count; \
-         item++)
+    for (__typeof__(*(vec)->items) *item = (vec)->items;                                           \
+         item && item < (vec)->items + (vec)->count; item++)
 
 #define vec_sort(vec, compare)                                                                     \
     ((vec)->count > 1 ? qsort((vec)->items, (vec)->count, sizeof(*(vec)->items), compare) : (void)0)
