@@ -1,7 +1,7 @@
 /*
  * pprof's format: a value for each sampled event (its total, in "nanoseconds" or "count"), or the
- * values "self" and "calls" for traced calls. Samples carry their stacks, inline frames and the
- * labels comm, pid and cgroup. All text is valid UTF-8 and all ids run from 1 in order.
+ * values "self" and "calls" for traced calls. Cells with the same stack and labels are one sample.
+ * All text is valid UTF-8 and all ids run from 1 in order.
  */
 #pragma once
 
@@ -12,17 +12,15 @@ struct pprof_label {
     const char *key, *value;
 };
 
+typedef VEC(struct pprof_label) pprof_label_vec;
+
 /* Everything is borrowed; zeroes are the defaults. */
 struct pprof_options {
-    const struct pprof_label *labels; /* put on every sample; each replaces a label of that key */
-    size_t label_count;
+    /* The labels of each of the profile's processes, or NULL for comm, pid and cgroup. */
+    const pprof_label_vec *process_labels;
     const u32_vec *entries; /* only these indexes of `cells` (or `calls`); NULL for all */
     const u32_vec *events;  /* only these events; NULL for all that were sampled */
-    /*
-     * Value names and label keys keep to [A-Za-z0-9_] and stay distinct, as profile servers demand,
-     * and there is no pid label, which would start a series for each process.
-     */
-    bool for_servers;
+    bool for_servers;       /* the values' names keep to [A-Za-z0-9_], and stay distinct */
     size_t max_samples; /* in one part, or 0 for no limit */
     size_t max_bytes;   /* of one part before compression, or 0 for no limit */
 };
