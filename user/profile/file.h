@@ -9,8 +9,18 @@
 #define PROFILE_DEFAULT_PATH "profagg.data"
 #define PROFILE_FILE_MODE 0600
 
-/* Writes `profile` to `stream`, which stays the caller's and is usually an outfile's. */
+/*
+ * Writes `profile` to `stream`, which stays the caller's and is usually an outfile's. A profile
+ * that breaks a rule of profile/check.h is refused. Symbols, locations, nodes, cells and calls are
+ * read back in another order, and strings with other ids.
+ */
 int profile_file__write(const struct profile *profile, FILE *stream, struct error *error);
 
-/* Reads and checks a whole file. The caller frees `*profile`, which is NULL on failure. */
+/* The same to an outfile at `path`. */
+int profile_file__save(const struct profile *profile, const char *path, struct error *error);
+
+/*
+ * Reads and checks a whole file; "-" is standard input. The caller frees `*profile`, which is NULL
+ * on failure. Gives -ENOEXEC if the file is no profile at all, and -EBADMSG if it is damaged.
+ */
 int profile_file__read(const char *path, struct profile **profile, struct error *error);

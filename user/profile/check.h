@@ -1,0 +1,17 @@
+/* The rules that every stored profile obeys, so that code which reads one need not test them. */
+#pragma once
+
+#include "profile/profile.h"
+
+#define PROFILE_MAX_EVENTS 256
+/* The most nodes from a root to a leaf. */
+#define PROFILE_MAX_DEPTH 4096
+/* The most frames of one location. */
+#define PROFILE_MAX_FRAMES 1024
+
+/*
+ * Says which rule the profile breaks, or returns NULL. Indexes into tables are valid, the limits
+ * above hold, and no figure overflows when it is added over all cells of an event or over all
+ * calls. String ids are taken on trust.
+ */
+const char *profile__fault(const struct profile *profile);
