@@ -19,9 +19,10 @@ struct plan_member {
     u32 event;   /* index into the plan's events */
     char *label; /* as a dry run prints it */
     /*
-     * What the text decides: type, config*, bp_*, exclude_*, precise_ip, pinned, and freq with
-     * sample_freq or sample_period, which is 0 in a member that only counts. The rest is zero.
-     * Under leader sampling the siblings keep their rates, for when they must sample themselves.
+     * What the text decides: type, config*, bp_*, exclude_*, precise_ip, pinned, exclusive, and
+     * freq with sample_freq or sample_period, which is 0 in a member that only counts. The rest is
+     * zero. Under leader sampling the siblings keep their rates, for when they must sample
+     * themselves.
      */
     struct perf_event_attr attr;
     bool exclusions_typed; /* the user chose the exclude_* bits, so none may be relaxed */
@@ -61,10 +62,21 @@ void plan__free(struct plan *plan);
 
 /*
  * If `member` is cycles, turns it and its event into cpu-clock with the same rate and modifiers,
- * less precision, and returns true.
+ * less precision, and returns true. It may add a notice.
  */
 bool plan__use_clock(struct plan *plan, struct plan_member *member);
 
-/* The attributes that a plan decides, on one line: "type=1 config=0x2 period=1 ...". Caller frees.
- */
+/* One of the attributes that a plan decides. */
+struct attr_field {
+    const char *name;
+    u64 value;
+    bool hexadecimal;
+    bool always; /* worth showing even when it is 0 */
+};
+
+#define ATTR_FIELDS 15
+
+void plan__attr_fields(const struct perf_event_attr *attr, struct attr_field fields[ATTR_FIELDS]);
+
+/* The same on one line, which the caller frees: "type=1 config=0x2 period=1 ...". */
 char *plan__describe_attr(const struct perf_event_attr *attr);
