@@ -6,6 +6,8 @@
 #include "profile/profile.h"
 #include "symbols/naming.h"
 
+#define COLLECTOR_MAX_TABLE_SIZE (1U << 22)
+
 struct collector;
 
 /* The collector borrows the plan, the target and the naming options, and amends the plan. */
@@ -75,3 +77,6 @@ void collector__status(const struct collector *collector, struct collector_statu
 
 /* Ends the target's command as workload__finish() does and returns its status; 0 without one. */
 int collector__finish_command(struct collector *collector);
+
+/* The highest sampling frequency that the kernel allows now. */
+u64 collector__max_frequency(void);

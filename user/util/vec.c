@@ -24,3 +24,25 @@ void string_vec__free(string_vec *strings)
         free(*string);
     vec_free(strings);
 }
+
+static int compare_u32(const void *a, const void *b)
+{
+    return COMPARE(*(const u32 *)a, *(const u32 *)b);
+}
+
+void u32_vec__sort(u32_vec *numbers)
+{
+    size_t kept = 0;
+
+    vec_sort(numbers, compare_u32);
+    for (size_t i = 0; i < numbers->count; i++)
+        if (!kept || numbers->items[kept - 1] != numbers->items[i])
+            numbers->items[kept++] = numbers->items[i];
+    numbers->count = kept;
+}
+
+bool u32_vec__has(const u32_vec *numbers, u32 number)
+{
+    return numbers->count &&
+           bsearch(&number, numbers->items, numbers->count, sizeof(number), compare_u32);
+}

@@ -47,6 +47,11 @@ typedef VEC(char *) string_vec;
 /* Frees each string, then the array. */
 void string_vec__free(string_vec *strings);
 
+/* Sorts numbers and removes repeats. */
+void u32_vec__sort(u32_vec *numbers);
+/* Whether sorted `numbers` has `number`. */
+bool u32_vec__has(const u32_vec *numbers, u32 number);
+
 /* What the macros above are made of. */
 void *vec__grow(void *items, size_t *capacity, size_t wanted, size_t size) NEVER_NULL;
 void *vec__resize(void *items, size_t *count, size_t *capacity, size_t wanted,

@@ -1,0 +1,163 @@
+#include "cli/record_options.h"
+
+#include <limits.h>
+#include <string.h>
+#include <strings.h>
+
+#include "util/clock.h"
+#include "util/parse.h"
+
+#define TARGET(name) offsetof(struct target_options, name)
+#define SAMPLING(name) offsetof(struct sampling_options, name)
+
+const struct option_spec target_option_specs[] = {
+    {'p', "pid", OPTION_LIST, TARGET(pids), "PID,...",
+     .help = "running processes, with the threads and children that they start"},
+    {'t', "tid", OPTION_LIST, TARGET(tids), "TID,...", .help = "running threads, and no others"},
+    {'a', "all-cpus", OPTION_FLAG, TARGET(all_cpus),
+     .help = "the whole machine; the default when there is no other target"},
+    {'C', "cpu", OPTION_LIST, TARGET(cpus), "CPUS", .help = "whatever runs on CPUs such as 0,2-3"},
+    {'G', "cgroup", OPTION_TEXT, TARGET(cgroup), "CGROUP",
+     .help = "a cgroup (v2) and those under it"},
+    {'d', "duration", OPTION_DURATION, TARGET(duration), "TIME",
+     .help = "stop after this long, such as 30s or 5m", .min = MILLISECOND},
+    {0},
+};
+
+const struct option_spec sampling_option_specs[] = {
+    {'e', "event", OPTION_TEXTS, SAMPLING(events), "EVENTS",
+     .help = "events in perf's syntax; may be repeated (default: cycles)"},
+    {'F', "freq", OPTION_TEXT, SAMPLING(frequency), "HZ",
+     .help = "samples a second for hardware events and clocks, or 'max'"},
+    {'c', "count", OPTION_NUMBER, SAMPLING(period), "PERIOD",
+     .help = "take a sample every PERIOD events", .min = 1, .max = INT64_MAX},
+    {'g', "stacks", OPTION_FLAG, SAMPLING(stacks),
+     .help = "record call stacks by the best method that this kernel allows"},
+    {0, "call-graph", OPTION_TEXT, SAMPLING(call_graph), "fp|dwarf",
+     .help = "record call stacks by frame pointers, or by .eh_frame"},
+    {0, "no-group", OPTION_FLAG, SAMPLING(no_group),
+     .help = "do not open adjacent events as one group"},
+    {0, "strict", OPTION_FLAG, SAMPLING(strict),
+     .help = "fail rather than drop or replace an event"},
+    {0, "table-size", OPTION_NUMBER, SAMPLING(table_size), "SLOTS",
+     .help = "addresses that a CPU counts before its table is drained (default: 8192)", .min = 1,
+     .max = COLLECTOR_MAX_TABLE_SIZE},
+    {0, "unwind-memory", OPTION_SIZE, SAMPLING(unwind_memory), "SIZE",
+     .help = "kernel memory for .eh_frame tables (default: 32M; 12M in daemon and top)",
+     .min = 64 << 10, .max = 2U << 30},
+    {0},
+};
+
+static int parse_ids(const string_vec *texts, const char *option, u32_vec *ids, struct error *error)
+{
+    vec_for_each (text, texts) {
+        /* Spaces and newlines separate ids too, so "$(pidof app)" works. */
+        char *copy = xstrdup(*text), *rest = copy, *word;
+        u64 id = 0;
+
+        while ((word = strsep(&rest, " \t\r\n"))) {
+            if (!*word)
+                continue;
+            if (!parse__u64(word, &id) || !id || id > INT_MAX)
+                break;
+            vec_push(ids, id);
+        }
+        free(copy);
+        if (word)
+            return error__usage(error, "bad value '%.200s' for %s: expected ids such as 1234,1240",
+                                *text, option);
+    }
+    u32_vec__sort(ids);
+    return 0;
+}
+
+int target_options__resolve(const struct target_options *options, char **operands,
+                            struct target *target, struct error *error)
+{
+    bool by_cpu = options->all_cpus || options->cpus.count || options->cgroup;
+
+    *target = (struct target){.command = *operands ? operands : NULL, .cgroup = options->cgroup};
+    if (by_cpu + !!options->pids.count + !!options->tids.count > 1)
+        return error__usage(error, "choose one kind of target: -p, -t, or -a with -C and -G");
+    if (options->cgroup && !*options->cgroup)
+        return error__usage(error, "-G needs the name of a cgroup; use / for the root");
+    if (options->pids.count) {
+        target->kind = TARGET_PROCESSES;
+        return parse_ids(&options->pids, "-p", &target->ids, error);
+    }
+    if (options->tids.count) {
+        target->kind = TARGET_THREADS;
+        return parse_ids(&options->tids, "-t", &target->ids, error);
+    }
+    target->kind = by_cpu || !target->command ? TARGET_CPUS : TARGET_COMMAND;
+    vec_for_each (cpus, &options->cpus)
+        if (!parse__cpus(*cpus, &target->cpus))
+            return error__usage(error, "bad value '%.200s' for -C: expected CPUs such as 0,2-3",
+                                *cpus);
+    return 0;
+}
+
+static int parse_frequency(const char *text, u64 *frequency, struct error *error)
+{
+    char *copy = xstrdup(text);
+    bool highest = strcasecmp(parse__trim(copy), "max") == 0;
+
+    free(copy);
+    if (highest)
+        *frequency = collector__max_frequency();
+    else if (!parse__u64(text, frequency) || !*frequency || *frequency > INT_MAX)
+        return error__usage(error,
+                            "bad value '%.200s' for -F: expected samples a second, such as 999, "
+                            "or 'max'",
+                            text);
+    return 0;
+}
+
+/* perf's "dwarf,SIZE" and "fp,DEPTH" are accepted; no stack is copied, so the number is unused. */
+static int parse_call_graph(const char *text, enum profile_stacks *stacks, struct error *error)
+{
+    string_vec parts = {0};
+    u64 size;
+
+    *stacks = STACKS_NONE;
+    parse__list(text, &parts);
+    if (parts.count == 1 || (parts.count == 2 && parse__size(parts.items[1], &size))) {
+        if (strcasecmp(parts.items[0], "fp") == 0)
+            *stacks = STACKS_FP;
+        else if (strcasecmp(parts.items[0], "dwarf") == 0)
+            *stacks = STACKS_DWARF;
+    }
+    string_vec__free(&parts);
+    if (*stacks == STACKS_NONE)
+        return error__usage(error, "bad value '%.200s' for --call-graph: expected fp or dwarf",
+                            text);
+    return 0;
+}
+
+int sampling_options__resolve(const struct sampling_options *options, u64 default_frequency,
+                              const char *sysfs, struct collector_options *collector,
+                              struct error *error)
+{
+    struct plan_request request = {
+        .lists = &options->events,
+        .period = options->period,
+        .default_frequency = default_frequency,
+        .no_group = options->no_group,
+        .sysfs = sysfs,
+    };
+    int result = 0;
+
+    collector->plan = NULL;
+    collector->strict = options->strict;
+    collector->table_size = options->table_size;
+    collector->unwind_memory = options->unwind_memory;
+    collector->best_stacks = options->stacks && !options->call_graph;
+    collector->stacks = options->stacks ? STACKS_DWARF : STACKS_NONE;
+    if (options->frequency && options->period)
+        return error__usage(error, "-F and -c both set the rate; give one of them");
+    if (options->frequency)
+        result = parse_frequency(options->frequency, &request.frequency, error);
+    if (!result && options->call_graph)
+        result = parse_call_graph(options->call_graph, &collector->stacks, error);
+    return result ? result : plan__new(&request, &collector->plan, error);
+}

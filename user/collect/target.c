@@ -1,0 +1,42 @@
+#include "collect/target.h"
+
+#include <stdio.h>
+
+#define IDS_SHOWN 16
+
+void target__clear(struct target *target)
+{
+    vec_free(&target->ids);
+    vec_free(&target->cpus);
+}
+
+static void write_ids(FILE *out, const char *label, const u32_vec *ids)
+{
+    fputs(label, out);
+    for (size_t i = 0; i < ids->count && i < IDS_SHOWN; i++)
+        fprintf(out, "%c%u", i ? ',' : ' ', ids->items[i]);
+    if (ids->count > IDS_SHOWN)
+        fputs(",...", out);
+}
+
+char *target__describe(const struct target *target)
+{
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+
+    if (!out)
+        out_of_memory();
+    if (target->kind == TARGET_COMMAND)
+        for (char **word = target->command; *word; word++)
+            fprintf(out, "%s%s", word == target->command ? "" : " ", *word);
+    else if (target->kind != TARGET_CPUS)
+        write_ids(out, target->kind == TARGET_THREADS ? "tid" : "pid", &target->ids);
+    else
+        write_ids(out, target->cpus.count ? "CPU" : "all CPUs", &target->cpus);
+    if (target->cgroup)
+        fprintf(out, ", cgroup %s", target->cgroup);
+    if (fclose(out) != 0)
+        out_of_memory();
+    return text;
+}
