@@ -14,3 +14,28 @@ typedef int isolated_fn(void *context, FILE *out, struct error *error);
  */
 int isolate__run(isolated_fn *work, void *context, u64 time_limit, char **data, size_t *size,
                  struct error *error);
+
+/* Like isolated_fn, for job number `index` of a batch. */
+typedef int isolated_job_fn(void *context, size_t index, FILE *out, struct error *error);
+
+/* Jobs that share a few child processes. A child that dies is replaced. */
+struct isolated_batch {
+    isolated_job_fn *work;
+    void *context;
+    size_t count;
+    unsigned workers; /* at most this many children at once; 0 counts as 1 */
+    u64 time_limit;   /* ns for each job */
+};
+
+struct isolated_result {
+    int status; /* 0 or a negative errno */
+    char *data; /* what the job wrote, or why it failed; a NUL follows it */
+    size_t size;
+};
+
+/* Runs every job and gives one result for each; release them with isolate__free_results(). */
+struct isolated_result *isolate__run_batch(const struct isolated_batch *batch);
+void isolate__free_results(struct isolated_result *results, size_t count);
+
+/* How many workers are worth starting on this machine. */
+unsigned isolate__useful_workers(void);
