@@ -25,7 +25,7 @@ struct call_tree {
     const struct profile *profile;
     struct functions *functions;
     VEC(struct tree_node) nodes;
-    /* Only samples and total; those of a node and event are at [node * events.count + event]. */
+    /* Without `max`; those of a node and event are at [node * events.count + event]. */
     struct tally *self, *inclusive;
     u32 *of_cell; /* the node in which each of the profile's cells ends; NONE if filtered out */
     u32 *of_call; /* the same for its calls */

@@ -27,3 +27,5 @@ void filter__free(struct filter *filter);
 /* A NULL filter keeps everything. */
 bool filter__keeps_process(const struct filter *filter, u32 process);
 bool filter__keeps_location(const struct filter *filter, u32 location);
+/* The same for one of its names__levels(): is it a chosen function, or inlined into one? */
+bool filter__keeps_level(const struct filter *filter, u32 location, u32 level);

@@ -17,8 +17,9 @@ struct function {
 struct functions {
     const struct profile *profile;
     VEC(struct function) list;
-    u32 *of_symbol_level; /* by location */
-    u32 *of_frame;        /* private: see functions__at() */
+    u32 *same_object; /* by object: the first that is shown as the same one */
+
+    u32 *of_location, *of_frame, *as_source; /* private */
     size_t *first_frame;
 };
 
@@ -29,11 +30,17 @@ void functions__free(struct functions *functions);
 /* The function whose symbol holds a location. */
 static inline u32 functions__holding(const struct functions *functions, u32 location)
 {
-    return functions->of_symbol_level[location];
+    return functions->of_location[location];
 }
+
+/* Numbers the inlined functions too, as functions__at() needs. A second call does nothing. */
+void functions__add_inlined(struct functions *functions);
 
 /*
  * The source function at one of a location's names__levels(). All the inlined copies of a function
  * in one object, and its copy that stands alone, have one number.
  */
 u32 functions__at(const struct functions *functions, u32 location, u32 level);
+
+/* A function's name, or UNKNOWN_NAME. */
+const char *functions__name(const struct functions *functions, u32 function, struct names *names);

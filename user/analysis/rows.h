@@ -2,23 +2,8 @@
 #pragma once
 
 #include "analysis/filter.h"
-#include "analysis/functions.h"
+#include "analysis/grouping.h"
 #include "analysis/rule.h"
-
-enum row_key {
-    KEY_OBJECT = 1 << 0,
-    KEY_SYMBOL = 1 << 1, /* implies KEY_OBJECT */
-    KEY_LINE = 1 << 2,   /* implies KEY_SYMBOL; the innermost frame's file and line */
-    KEY_IP = 1 << 3,     /* implies KEY_LINE */
-    KEY_COMM = 1 << 4,
-    KEY_PID = 1 << 5, /* threads of one process share a row unless KEY_COMM parts them */
-    KEY_CGROUP = 1 << 6,
-};
-
-/* Adds the key that `word` names, in profagg's or perf's spelling; false if it names none. */
-bool row_keys__add(u32 *keys, const char *word);
-/* The keys of the words of --sort, or KEY_SYMBOL if there are none. */
-int row_keys__parse(const string_vec *words, u32 *keys, struct error *error);
 
 /* All of it is borrowed, for as long as the rows live. */
 struct row_query {
@@ -29,14 +14,7 @@ struct row_query {
     enum percent_type percent_type;
     bool inlined;  /* charge samples to the innermost inlined function rather than the symbol */
     bool children; /* add up what each row called too, and order by that */
-};
-
-/* The fields are those of one of the row's samples: read only what the keys make the same. */
-struct row {
-    u32 location;
-    u32 process;
-    u32 function; /* in `functions`, or NONE without KEY_SYMBOL */
-    u32 number;   /* private */
+    bool order_by_self; /* although there are children */
 };
 
 /* Rows go by falling value, then total, of the first event, then of the next. */

@@ -75,3 +75,10 @@ int events__select(const struct profile *profile, const string_vec *lists, u32_v
  */
 int rules__choose(const struct profile *profile, const string_vec *overrides, enum rule_use use,
                   enum rule **rules, struct error *error);
+
+/* What a reader chooses about the numbers; cli/figure_options.h has the flags that fill it. */
+struct figure_options {
+    string_vec events; /* for events__select() */
+    string_vec agg;    /* for rules__choose() */
+    int percent_type;  /* enum percent_type */
+};

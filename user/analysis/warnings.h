@@ -9,3 +9,6 @@
  * notices. They hold outside text. The caller releases them with string_vec__free().
  */
 void warnings__list(const struct profile *profile, string_vec *warnings);
+
+/* The samples of `event` whose stack was cut short. */
+u64 warnings__truncated(const struct profile *profile, u32 event);

@@ -1,0 +1,153 @@
+#include "analysis/warnings.h"
+
+#include "analysis/names.h"
+#include "analysis/sums.h"
+#include "util/format.h"
+#include "util/saturate.h"
+
+/* Tracing distorts a result when it adds this share to the time that was measured. */
+#define DISTORTING_PERCENT 10
+
+#define warn(warnings, ...) vec_push(warnings, xasprintf(__VA_ARGS__))
+
+static double share(double part, double whole)
+{
+    return whole > 0 ? 100 * part / whole : 0;
+}
+
+/* By event; the caller frees it. */
+static u64 *count_truncated(const struct profile *profile)
+{
+    bool *is_cut = xcalloc(profile->nodes.count, sizeof(*is_cut));
+    u64 *samples = xcalloc(profile->events.count, sizeof(*samples));
+
+    for (size_t i = 0; i < profile->nodes.count; i++) {
+        const struct profile_node *node = &profile->nodes.items[i];
+        u32 object = profile->locations.items[node->location].object;
+
+        is_cut[i] = node->parent == NONE ? profile->objects.items[object].kind == OBJECT_TRUNCATED
+                                         : is_cut[node->parent];
+    }
+    vec_for_each (cell, &profile->cells)
+        if (cell->callers != NONE && is_cut[cell->callers])
+            samples[cell->event] = saturating_add(samples[cell->event], cell->samples);
+    free(is_cut);
+    return samples;
+}
+
+u64 warnings__truncated(const struct profile *profile, u32 event)
+{
+    u64 *samples = count_truncated(profile), count = samples[event];
+
+    free(samples);
+    return count;
+}
+
+static void warn_of_opening(const struct profile *profile, const struct profile_event *event,
+                            string_vec *warnings)
+{
+    const char *name = profile__string(profile, event->name);
+
+    if (event->flags & EVENT_UNSUPPORTED) {
+        warn(warnings, "%s is not supported and was not recorded%s%s", name,
+             event->opened ? ": " : "", profile__string(profile, event->opened));
+        return;
+    }
+    if (event->sampled_as && event->sampled_as != event->name)
+        warn(warnings, "%s is not available, so %s was sampled in its place", name,
+             profile__string(profile, event->sampled_as));
+    if (event->flags & EVENT_NEVER_RAN)
+        warn(warnings,
+             "%s never ran: its group found no room on the PMU; record fewer events, or with "
+             "--no-group",
+             name);
+    else if (event->flags & EVENT_SCALED)
+        warn(warnings,
+             "%s shared the PMU and ran %.1f%% of the time; its totals are scaled-up estimates",
+             name, share((double)event->time_running, (double)event->time_enabled));
+}
+
+static void warn_of_losses(const char *name, const struct profile_event *event,
+                           const struct tally *kept, u64 truncated, string_vec *warnings)
+{
+    if (event->lost)
+        warn(warnings, "%s lost %s of %s samples (%.1f%%); record with a larger --table-size", name,
+             format__count(event->lost).text,
+             format__count(saturating_add(event->lost, kept->samples)).text,
+             share((double)event->lost, (double)event->lost + (double)kept->samples));
+    if (event->throttles)
+        warn(warnings,
+             "%s was throttled %s time%s, so busy code is under-counted; record at a lower rate",
+             name, format__count(event->throttles).text, event->throttles == 1 ? "" : "s");
+    if (event->gap)
+        warn(warnings, "%s has a gap: %s of the %s counted (%.1f%%) are in no sample", name,
+             format__count(event->gap).text, format__count(event->count).text,
+             share((double)event->gap, (double)event->count));
+    if (truncated)
+        warn(warnings,
+             "%s has %s of %s stacks cut short (%.1f%%); they start at [truncated], and their "
+             "outer callers are under-counted",
+             name, format__count(truncated).text, format__count(kept->samples).text,
+             share((double)truncated, (double)kept->samples));
+}
+
+/* Finds the functions whose mean duration is short against the cost of tracing a call. */
+static void warn_of_call_cost(const struct profile *profile, string_vec *warnings)
+{
+    struct sum {
+        double calls, time;
+    } *sums = xcalloc(profile->locations.count, sizeof(*sums));
+    u32 busiest = NONE, distorted = 0;
+    struct names *names = names__new(profile);
+
+    vec_for_each (call, &profile->calls) {
+        struct sum *sum = &sums[profile->nodes.items[call->node].location];
+
+        sum->calls += (double)call->stats.count;
+        sum->time += (double)call->stats.duration.sum;
+    }
+    for (u32 i = 0; i < profile->locations.count; i++) {
+        if (sums[i].calls * (double)profile->call_cost * 100 <= sums[i].time * DISTORTING_PERCENT)
+            continue;
+        distorted++;
+        busiest = busiest == NONE || sums[i].calls > sums[busiest].calls ? i : busiest;
+    }
+    if (distorted)
+        warn(warnings,
+             "tracing adds %s to each call, which distorts the times of %s (mean %s)%s and of "
+             "traced callers; trace longer functions",
+             format__duration((double)profile->call_cost).text,
+             names__level(names, busiest, names__levels(names, busiest) - 1),
+             format__duration(sums[busiest].time / sums[busiest].calls).text,
+             distorted > 1 ? ", of other short functions" : "");
+    names__free(names);
+    free(sums);
+}
+
+void warnings__list(const struct profile *profile, string_vec *warnings)
+{
+    struct tally *kept = sums__by_event(profile);
+    u64 *truncated = count_truncated(profile);
+
+    for (size_t i = 0; i < profile->events.count; i++) {
+        const struct profile_event *event = &profile->events.items[i];
+
+        warn_of_opening(profile, event, warnings);
+        warn_of_losses(profile__string(profile, event->name), event, &kept[i], truncated[i],
+                       warnings);
+    }
+    if (profile->lost_side_band)
+        warn(warnings,
+             "the kernel dropped %s records of mappings and processes, so some names may be "
+             "missing or wrong",
+             format__count(profile->lost_side_band).text);
+    if (profile->lost_calls)
+        warn(warnings, "%s calls were lost and are in no row",
+             format__count(profile->lost_calls).text);
+    if (profile->calls.count)
+        warn_of_call_cost(profile, warnings);
+    vec_for_each (notice, &profile->notices)
+        warn(warnings, "%s", profile__string(profile, *notice));
+    free(truncated);
+    free(kept);
+}
