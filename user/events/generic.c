@@ -111,8 +111,24 @@ static bool find_cache_event(const char *name, struct event_code *code)
     return true;
 }
 
+/* Names from perf's own tables, which libpfm4 lacks or encodes in more than one way. */
+static const char *generic_spelling(const char *name)
+{
+    static const char *const synonyms[][2] = {
+        {"cpu_clk_unhalted.thread", "cycles"}, {"cpu_clk_unhalted.ref_tsc", "ref-cycles"},
+        {"ls_not_halted_cyc", "cycles"},       {"unhalted_reference_cycles", "ref-cycles"},
+        {"inst_retired.any", "instructions"},  {"ex_ret_instr", "instructions"},
+    };
+
+    for (size_t i = 0; i < ARRAY_SIZE(synonyms); i++)
+        if (strcasecmp(name, synonyms[i][0]) == 0)
+            return synonyms[i][1];
+    return name;
+}
+
 bool generic__find(const char *name, struct event_code *code)
 {
+    name = generic_spelling(name);
     for (const struct generic_event *event = generic_events; event->name; event++)
         if (is_named(name, event->name) || is_named(name, event->alias)) {
             *code = (struct event_code){event->type, {event->config}};
