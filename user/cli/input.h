@@ -7,6 +7,7 @@ struct input_options {
     string_vec paths;  /* files and directories; none means the default file */
     const char *since; /* or NULL */
     const char *until;
+    const char *output; /* no option: a profile that the command will write, or NULL */
 };
 
 /* -i, --since, --until */

@@ -95,10 +95,6 @@ static const char *nodes_fault(const struct profile *profile)
 
 static const char *cells_fault(const struct profile *profile)
 {
-    u64 samples[PROFILE_MAX_EVENTS] = {0}, totals[PROFILE_MAX_EVENTS] = {0};
-
-    for (size_t i = 0; i < profile->events.count; i++)
-        samples[i] = profile->events.items[i].lost;
     vec_for_each (cell, &profile->cells) {
         if (cell->event >= profile->events.count || cell->process >= profile->processes.count ||
             cell->location >= profile->locations.count)
@@ -110,9 +106,6 @@ static const char *cells_fault(const struct profile *profile)
             return "an event that was not sampled has samples";
         if (cell->peak > cell->total)
             return "a sample outweighs its total";
-        if (overflows(&samples[cell->event], cell->samples) ||
-            overflows(&totals[cell->event], cell->total))
-            return "an event adds up to more than 64 bits hold";
     }
     return NULL;
 }
@@ -126,16 +119,8 @@ static bool histogram_adds_up(const struct call_stats *stats)
     return count == stats->count;
 }
 
-static bool times_overflow(struct call_times *sum, const struct call_times *times)
-{
-    return overflows(&sum->sum, times->sum) || overflows(&sum->squares, times->squares);
-}
-
 static const char *calls_fault(const struct profile *profile)
 {
-    struct call_times duration = {0}, self = {0};
-    u64 count = profile->lost_calls;
-
     vec_for_each (call, &profile->calls) {
         const struct call_stats *stats = &call->stats;
 
@@ -145,20 +130,53 @@ static const char *calls_fault(const struct profile *profile)
             return "a shortest call is longer than the longest";
         if (!histogram_adds_up(stats))
             return "a histogram does not add up to its count of calls";
-        if (overflows(&count, stats->count) || overflows(&count, stats->unwound) ||
-            overflows(&count, stats->unfinished) || times_overflow(&duration, &stats->duration) ||
-            times_overflow(&self, &stats->self))
-            return "its calls add up to more than their counters hold";
     }
     return NULL;
+}
+
+static bool times_overflow(struct call_times *sum, const struct call_times *times)
+{
+    return overflows(&sum->sum, times->sum) || overflows(&sum->squares, times->squares);
+}
+
+bool profile_totals__add(struct profile_totals *totals, const struct profile *profile,
+                         const u32 *events)
+{
+    for (u32 i = 0; i < profile->events.count; i++)
+        if (overflows(&totals->samples[events ? events[i] : i], profile->events.items[i].lost))
+            return false;
+    vec_for_each (cell, &profile->cells) {
+        u32 event = events ? events[cell->event] : cell->event;
+
+        if (overflows(&totals->samples[event], cell->samples) ||
+            overflows(&totals->weights[event], cell->total))
+            return false;
+    }
+    vec_for_each (call, &profile->calls) {
+        const struct call_stats *stats = &call->stats;
+
+        if (overflows(&totals->calls, stats->count) || overflows(&totals->calls, stats->unwound) ||
+            overflows(&totals->calls, stats->unfinished) ||
+            times_overflow(&totals->duration, &stats->duration) ||
+            times_overflow(&totals->self, &stats->self))
+            return false;
+    }
+    return !overflows(&totals->calls, profile->lost_calls);
+}
+
+static const char *totals_fault(const struct profile *profile)
+{
+    struct profile_totals totals = {0};
+
+    return profile_totals__add(&totals, profile, NULL) ? NULL : "its totals are too large to count";
 }
 
 const char *profile__fault(const struct profile *profile)
 {
     /* Each relies on those before it. */
     static const char *(*const checks[])(const struct profile *) = {
-        header_fault,    events_fault, objects_fault, symbols_fault,
-        locations_fault, nodes_fault,  cells_fault,   calls_fault,
+        header_fault, events_fault, objects_fault, symbols_fault, locations_fault,
+        nodes_fault,  cells_fault,  calls_fault,   totals_fault,
     };
     const char *fault = NULL;
 

@@ -15,3 +15,15 @@
  * calls. String ids are taken on trust.
  */
 const char *profile__fault(const struct profile *profile);
+
+/* The sums that must not overflow. Start with zeroes. */
+struct profile_totals {
+    u64 samples[PROFILE_MAX_EVENTS]; /* kept and lost */
+    u64 weights[PROFILE_MAX_EVENTS];
+    u64 calls; /* however they ended */
+    struct call_times duration, self;
+};
+
+/* Adds a profile whose event N counts as `events[N]`, or N if that is NULL. False on overflow. */
+bool profile_totals__add(struct profile_totals *totals, const struct profile *profile,
+                         const u32 *events);

@@ -120,7 +120,7 @@ static int damaged(const char *name, const char *fault, struct error *error)
 
 static int foreign(const char *name, const void *start, size_t size, struct error *error)
 {
-    static const char perf[] = "a perf.data file, which `perf report` reads";
+    static const char perf[] = "a perf.data file, which 'perf report' reads";
     static const struct {
         const char *magic, *what;
     } kinds[] = {
@@ -138,7 +138,7 @@ static int foreign(const char *name, const void *start, size_t size, struct erro
             memcmp(start, kinds[i].magic, strlen(kinds[i].magic)) == 0)
             what = kinds[i].what;
     return error__set(error, ENOEXEC,
-                      "%s is not a profagg profile%s%s; make one with `profagg record`", name,
+                      "%s is not a profagg profile%s%s; make one with 'profagg record'", name,
                       what ? ": it is " : "", what ? what : "");
 }
 
