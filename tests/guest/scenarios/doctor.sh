@@ -1,0 +1,4 @@
+# shellcheck shell=sh
+# guests: amd64 arm64
+step doctor profagg doctor --json
+step list profagg list --json
