@@ -8,8 +8,10 @@ static u32 step(struct paths *paths, u32 parent, u32 location, void *context)
 {
     struct call_tree *tree = context;
     u32 levels = max_u64(tree->profile->locations.items[location].frame_count, 1);
+    /* A traced call is to the function, not to what is inlined at its entry. */
+    u32 innermost = tree->profile->stacks == STACKS_CALLS ? levels - 1 : 0;
 
-    for (u32 level = levels; level--;) {
+    for (u32 level = levels; level-- > innermost;) {
         bool inlined = level + 1 < levels;
         u32 function = inlined ? functions__at(tree->functions, location, level)
                                : functions__holding(tree->functions, location);

@@ -35,3 +35,9 @@ struct call_tree {
 struct call_tree *call_tree__new(const struct profile *profile, const struct filter *filter);
 /* Accepts NULL. */
 void call_tree__free(struct call_tree *tree);
+
+/* Where a line stands in a tree that is listed depth first. */
+struct tree_place {
+    u32 depth;
+    bool first, last; /* of its siblings that are listed */
+};

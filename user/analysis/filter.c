@@ -29,14 +29,17 @@ static struct patterns patterns__new(const char *noun, const string_vec *items)
     return patterns;
 }
 
-/* "ns::f" names "ns::f(int)", and "f" names its clones such as "f.cold". */
+/* "ns::f" names "ns::f(int)", "f" names its clones such as "f.cold", and "libc" "libc.so.6". */
 static bool names_it(const char *item, const char *text)
 {
-    size_t length = strlen(item);
+    static const char *const endings[] = {"(",           ".cold",      ".part.", ".isra.",
+                                          ".constprop.", ".lto_priv.", ".llvm.", ".so"};
 
-    if (strncmp(item, text, length) == 0 && strchr("(.", text[length]))
-        return true;
-    return fnmatch(item, text, 0) == 0;
+    if (text__starts_with(text, item))
+        for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
+            if (text__starts_with(text + strlen(item), endings[i]))
+                return true;
+    return strcmp(item, text) == 0 || fnmatch(item, text, 0) == 0;
 }
 
 /* `text` must live until patterns__finish(). */

@@ -43,7 +43,7 @@ const char *rule__name(enum rule rule)
     return rule_names[rule];
 }
 
-static const char *event_name(const struct profile *profile, u32 event)
+const char *event__name(const struct profile *profile, u32 event)
 {
     return profile__string(profile, profile->events.items[event].name);
 }
@@ -80,7 +80,7 @@ bool event__measures_time(const struct profile *profile, u32 event)
 /* How well a typed name fits an event; 0 if it does not. */
 static int fit_of_name(const struct profile *profile, u32 event, const char *typed)
 {
-    const char *name = event_name(profile, event);
+    const char *name = event__name(profile, event);
 
     if (strcasecmp(name, typed) == 0)
         return strcmp(name, typed) == 0 ? 4 : 3;
@@ -109,7 +109,7 @@ int event__find(const struct profile *profile, const char *name, u32 *event, str
                           matches ? "more than one" : "no", name,
                           profile->events.count ? "" : "no events");
     for (u32 i = 0; i < profile->events.count; i++)
-        error__append(error, "%s%s", i ? ", " : "", event_name(profile, i));
+        error__append(error, "%s%s", i ? ", " : "", event__name(profile, i));
     return result;
 }
 
@@ -124,7 +124,7 @@ static void split_list(const struct profile *profile, const char *text, string_v
             continue;
         }
         for (u32 i = 0; i < profile->events.count; i++) {
-            const char *name = event_name(profile, i);
+            const char *name = event__name(profile, i);
 
             if (strncasecmp(text, name, strlen(name)) == 0)
                 length = max_u64(length, strlen(name));

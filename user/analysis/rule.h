@@ -49,6 +49,9 @@ double tally__percent(const struct tally *part, const struct tally *whole, enum 
 /* "sum", "max" or "peak". */
 const char *rule__name(enum rule rule);
 
+/* As typed; outside text. */
+const char *event__name(const struct profile *profile, u32 event);
+
 /* Whether an event can have cells: it is neither unsupported nor only counted. */
 bool event__is_sampled(const struct profile *profile, u32 event);
 

@@ -15,8 +15,7 @@ static double share(double part, double whole)
     return whole > 0 ? 100 * part / whole : 0;
 }
 
-/* By event; the caller frees it. */
-static u64 *count_truncated(const struct profile *profile)
+u64 *warnings__truncated(const struct profile *profile)
 {
     bool *is_cut = xcalloc(profile->nodes.count, sizeof(*is_cut));
     u64 *samples = xcalloc(profile->events.count, sizeof(*samples));
@@ -33,14 +32,6 @@ static u64 *count_truncated(const struct profile *profile)
             samples[cell->event] = saturating_add(samples[cell->event], cell->samples);
     free(is_cut);
     return samples;
-}
-
-u64 warnings__truncated(const struct profile *profile, u32 event)
-{
-    u64 *samples = count_truncated(profile), count = samples[event];
-
-    free(samples);
-    return count;
 }
 
 static void warn_of_opening(const struct profile *profile, const struct profile_event *event,
@@ -127,7 +118,7 @@ static void warn_of_call_cost(const struct profile *profile, string_vec *warning
 void warnings__list(const struct profile *profile, string_vec *warnings)
 {
     struct tally *kept = sums__by_event(profile);
-    u64 *truncated = count_truncated(profile);
+    u64 *truncated = warnings__truncated(profile);
 
     for (size_t i = 0; i < profile->events.count; i++) {
         const struct profile_event *event = &profile->events.items[i];

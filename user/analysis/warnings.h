@@ -10,5 +10,5 @@
  */
 void warnings__list(const struct profile *profile, string_vec *warnings);
 
-/* The samples of `event` whose stack was cut short. */
-u64 warnings__truncated(const struct profile *profile, u32 event);
+/* For each event, the samples whose stack was cut short. The caller frees the array. */
+u64 *warnings__truncated(const struct profile *profile);

@@ -150,8 +150,7 @@ void json__double(struct json *json, const char *key, double value)
 
 void json__address(struct json *json, const char *key, u64 address)
 {
-    begin_member(json, key);
-    fprintf(json->out, "\"0x%" PRIx64 "\"", address);
+    json__string(json, key, address__hex(address).text);
 }
 
 void json__bool(struct json *json, const char *key, bool value)

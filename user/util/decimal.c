@@ -18,3 +18,13 @@ struct decimal decimal__of(u128 value)
         result.text[i] = reversed[length - 1 - i];
     return result;
 }
+
+struct decimal address__hex(u64 address)
+{
+    struct decimal result = {"0x"};
+    int digits = (67 - __builtin_clzll(address | 1)) / 4;
+
+    for (; digits; digits--, address >>= 4)
+        result.text[1 + digits] = "0123456789abcdef"[address & 15];
+    return result;
+}
