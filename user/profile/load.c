@@ -231,6 +231,13 @@ static int finish(struct loader *loader, struct profile **profile)
     return 0;
 }
 
+bool profiles__is_directory(const char *path)
+{
+    struct stat status;
+
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 int profiles__load(const struct load_request *request, struct profile **profile,
                    struct error *error)
 {
@@ -243,9 +250,8 @@ int profiles__load(const struct load_request *request, struct profile **profile,
     *profile = NULL;
     for (size_t i = 0; !result && i < request->count; i++) {
         const char *path = request->paths[i];
-        struct stat status;
 
-        if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+        if (profiles__is_directory(path))
             result = load_directory(&loader, path);
         else
             result = load_file(&loader, path);

@@ -20,3 +20,6 @@ struct load_request {
  */
 int profiles__load(const struct load_request *request, struct profile **profile,
                    struct error *error);
+
+/* Whether profiles__load() takes `path` for a directory. */
+bool profiles__is_directory(const char *path);
