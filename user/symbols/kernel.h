@@ -7,11 +7,20 @@ struct kernel_names;
 
 /* Call as a recording starts, to note what is loaded; it is cheap. */
 struct kernel_names *kernel_names__new(void);
+/* The same for the kernel that `root`/proc and `root`/sys describe. */
+struct kernel_names *kernel_names__new_under(const char *root);
 /* Accepts NULL. */
 void kernel_names__free(struct kernel_names *names);
 
 /* Whether the kernel hides its addresses from this process, so that none can be named or stored. */
 bool kernel_names__hidden(const struct kernel_names *names);
+
+/*
+ * Notes code that the kernel generated, such as a BPF program, for the next profile only. Note all
+ * that may have run during it; repeats do no harm. /proc/kallsyms cannot serve here: it gives no
+ * sizes, and forgets a program as soon as that is unloaded.
+ */
+void kernel_names__note_code(struct kernel_names *names, u64 start, u64 size, const char *name);
 
 /*
  * `object` is an OBJECT_KERNEL whose locations hold run-time addresses (or the single address 0,

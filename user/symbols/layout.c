@@ -33,7 +33,9 @@ static bool read_header(int fd, Elf64_Ehdr *header)
     if (header->e_ident[EI_CLASS] == ELFCLASS64)
         return header->e_phentsize == sizeof(Elf64_Phdr);
     memcpy(&narrow, header, sizeof(narrow));
-    header->e_entry = narrow.e_entry;
+    header->e_shoff = narrow.e_shoff;
+    header->e_shnum = narrow.e_shnum;
+    header->e_shentsize = narrow.e_shentsize;
     header->e_phoff = narrow.e_phoff;
     header->e_phnum = narrow.e_phnum;
     return header->e_ident[EI_CLASS] == ELFCLASS32 && narrow.e_phentsize == sizeof(Elf32_Phdr);
@@ -65,8 +67,15 @@ static Elf64_Phdr *read_program_headers(int fd, const Elf64_Ehdr *header)
     return headers;
 }
 
+void layout__format_build_id(const u8 *bytes, size_t size, char build_id[BUILD_ID_SIZE])
+{
+    *build_id = '\0';
+    for (size_t i = 0; i < min_u64(size, BUILD_ID_MAX_BYTES); i++)
+        snprintf(build_id + 2 * i, 3, "%02x", bytes[i]);
+}
+
 bool layout__note_build_id(const void *notes, size_t size, size_t alignment,
-                           char build_id[BUILD_ID_MAX_BYTES * 2 + 1])
+                           char build_id[BUILD_ID_SIZE])
 {
     const u8 *bytes = notes;
     u64 mask = alignment == 8 ? 7 : 3;
@@ -82,8 +91,7 @@ bool layout__note_build_id(const void *notes, size_t size, size_t alignment,
         if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(ELF_NOTE_GNU) &&
             memcmp(bytes + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) == 0 && note.n_descsz &&
             note.n_descsz <= BUILD_ID_MAX_BYTES) {
-            for (size_t i = 0; i < note.n_descsz; i++)
-                snprintf(build_id + 2 * i, 3, "%02x", bytes[value + i]);
+            layout__format_build_id(bytes + value, note.n_descsz, build_id);
             return true;
         }
         at = (value + note.n_descsz + mask) & ~mask;
@@ -223,4 +231,18 @@ bool layout__address(const struct layout *layout, u64 offset, u64 *address)
             break;
     }
     return found;
+}
+
+bool layout__holds_code(int fd)
+{
+    Elf64_Ehdr header;
+    Elf32_Shdr section; /* its type and low flags lie where a 64-bit header has them */
+
+    if (!read_header(fd, &header))
+        return false;
+    for (size_t i = 0; i < header.e_shnum; i++)
+        if (read_at(fd, &section, sizeof(section), header.e_shoff + i * header.e_shentsize) &&
+            (section.sh_flags & SHF_EXECINSTR))
+            return section.sh_type != SHT_NOBITS;
+    return true;
 }

@@ -28,6 +28,10 @@ struct naming_source {
 void naming__name_recorded(struct profile *profile, const struct naming_source *sources,
                            size_t count, const struct naming_options *options);
 
+/* Adds lines to the kernel's named locations, if a vmlinux of that build has debug info. */
+void naming__add_kernel_lines(struct profile *profile, u32 object,
+                              const struct naming_options *options);
+
 /* Adds the symbols and lines that a stored profile lacks, from files with the same identity. */
 void naming__complete(struct profile *profile, const struct naming_options *options);
 
@@ -37,6 +41,10 @@ void naming__complete(struct profile *profile, const struct naming_options *opti
  */
 int naming__open_code(const struct profile *profile, u32 object,
                       const struct naming_options *options, int *fd, struct error *error);
+
+/* The same for the file that holds its DWARF: that file itself, or a separate one; or -ENOENT. */
+int naming__open_debug(const struct profile *profile, u32 object,
+                       const struct naming_options *options, int *fd, struct error *error);
 
 /* A copy of this kernel's vDSO as a file, which the caller closes; or a negative errno. */
 int naming__open_vdso(void);

@@ -1,0 +1,28 @@
+/* The addresses that DWARF entries and units cover. */
+#pragma once
+
+#include "symbols/dwarf_unit.h"
+
+struct address_range {
+    u64 start, end;
+};
+
+typedef VEC(struct address_range) range_vec;
+
+/*
+ * The file's executable sections. A linker that discards a function leaves its debug info behind,
+ * at an address such as 0; what starts outside these ranges is such a remnant. The caller frees it.
+ */
+range_vec dwarf_ranges__of_code(const struct elf_file *file);
+bool dwarf_ranges__hold(const range_vec *code, u64 address);
+
+/* Replaces `ranges` with those of an entry that start within `code`. */
+void dwarf_ranges__of_entry(const struct dwarf_unit *unit, const struct dwarf_entry *entry,
+                            const range_vec *code, range_vec *ranges);
+
+/*
+ * For each unit, the slots of those `addresses` that it claims, ascending. Units that `aranges`
+ * (.debug_aranges) lists are not read. The caller frees each vector and the array.
+ */
+u32_vec *dwarf_ranges__claims(struct dwarf *dwarf, struct bytes aranges, const range_vec *code,
+                              const u64_vec *addresses);

@@ -1,0 +1,50 @@
+#include "symbols/modules.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "util/file.h"
+
+static int compare_modules(const void *a, const void *b)
+{
+    return COMPARE(((const struct module *)a)->start, ((const struct module *)b)->start);
+}
+
+/* A line is "NAME SIZE USES USERS STATE 0xADDRESS", and perhaps flags. */
+module_vec modules__read(const char *path)
+{
+    char *text = file__read_text("%s", path), *rest = text;
+    module_vec modules = {0};
+
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        const char *name = strsep(&line, " "), *address = line ? strstr(line, " 0x") : NULL;
+        struct module module = {0};
+
+        if (!address)
+            continue;
+        snprintf(module.name, sizeof(module.name), "%s", name);
+        module.size = strtoull(line, NULL, 10);
+        module.start = strtoull(address, NULL, 16);
+        if (module.start)
+            vec_push(&modules, module);
+    }
+    free(text);
+    vec_sort(&modules, compare_modules);
+    return modules;
+}
+
+const struct module *modules__find(const module_vec *modules, u64 address)
+{
+    const struct module *below = NULL;
+
+    for (size_t i = 0; i < modules->count && modules->items[i].start <= address; i++)
+        below = &modules->items[i];
+    return below && address - below->start < below->size ? below : NULL;
+}
+
+bool modules__same(const struct module *a, const struct module *b)
+{
+    if (!a || !b)
+        return a == b;
+    return a->start == b->start && a->size == b->size && strcmp(a->name, b->name) == 0;
+}

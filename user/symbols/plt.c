@@ -1,0 +1,213 @@
+#include "symbols/plt.h"
+
+#include "symbols/alias.h"
+#include "symbols/symbol_table.h"
+#include "util/text.h"
+
+#define X86_ENDBR64 0xfa1e0ff3
+#define X86_MOV_R11D 0xbb41
+#define X86_BND 0xf2
+#define X86_JMP_THROUGH 0x25ff
+#define X86_PUSH 0x68
+#define X86_TWO_BYTE_NOP 0x9066
+
+#define ARM_BTI_C 0xd503245f
+#define ARM_BR_X17 0xd61f0220
+#define ARM_MAX_STUB_WORDS 6
+
+struct stub {
+    u64 start, size;
+    u64 target;     /* the address of the GOT entry that it jumps through, or 0 */
+    u32 lazy_index; /* or else the entry of .rela.plt that it has resolved, or NONE */
+};
+
+struct plt {
+    struct elf_file *code, *debug;
+    struct keyset *targets; /* numbers the relocations by the address that they fill */
+    VEC(GElf_Rela) relocations;
+    struct keyset *resolvers; /* numbers `resolver_names` by address */
+    VEC(const char *) resolver_names;
+    struct symbol_table imports;
+    struct bytes lazy;
+};
+
+static struct stub decode_x86(struct bytes code, const GElf_Shdr *section, u64 offset)
+{
+    bool compact = bytes__number(code, 0, 2) == X86_JMP_THROUGH &&
+                   bytes__number(code, 6, 2) == X86_TWO_BYTE_NOP;
+    u64 size = compact || section->sh_entsize == 8 ? 8 : 16, at = offset - offset % size;
+    struct stub stub = {section->sh_addr + at, size, .lazy_index = NONE};
+
+    at += bytes__number(code, at, 4) == X86_ENDBR64 ? 4 : 0;
+    at += bytes__number(code, at, 2) == X86_MOV_R11D ? 6 : 0;
+    at += bytes__number(code, at, 1) == X86_BND ? 1 : 0;
+    if (bytes__number(code, at, 2) == X86_JMP_THROUGH)
+        stub.target = section->sh_addr + at + 6 + (s32)bytes__number(code, at + 2, 4);
+    else if (bytes__number(code, at, 1) == X86_PUSH)
+        stub.lazy_index = bytes__number(code, at + 1, 4);
+    return stub;
+}
+
+static bool is_adrp_x16(u32 word)
+{
+    return (word & 0x9f00001f) == 0x90000010;
+}
+
+/* A stub is [bti c]; adrp x16, PAGE; ldr x17, [x16, OFFSET]; ...; br x17. */
+static struct stub decode_arm64(struct bytes code, const GElf_Shdr *section, u64 offset)
+{
+    u64 at = offset & ~UINT64_C(3), start, end;
+    struct stub stub = {.lazy_index = NONE};
+    u32 adrp, load;
+    s32 pages;
+
+    at += bytes__number(code, at, 4) == ARM_BTI_C ? 4 : 0;
+    for (int i = 1; i < ARM_MAX_STUB_WORDS && !is_adrp_x16(bytes__number(code, at, 4)); i++)
+        at -= 4;
+    adrp = bytes__number(code, at, 4);
+    load = bytes__number(code, at + 4, 4);
+    if (!is_adrp_x16(adrp) || (load & 0xffc003ff) != 0xf9400211)
+        return stub;
+    start = bytes__number(code, at - 4, 4) == ARM_BTI_C ? at - 4 : at;
+    for (end = at + 16; end < at + 20 && bytes__number(code, end - 4, 4) != ARM_BR_X17;)
+        end += 4;
+    pages = (s32)((((adrp >> 5 & 0x7ffff) << 2) | (adrp >> 29 & 3)) << 11) >> 11;
+    stub.start = section->sh_addr + start;
+    stub.size = end - start;
+    stub.target = ((section->sh_addr + at) & ~UINT64_C(0xfff)) + (s64)pages * 4096 +
+                  (load >> 10 & 0xfff) * 8;
+    return stub;
+}
+
+static void index_resolvers(struct plt *plt, struct elf_file *file, const char *section)
+{
+    struct symbol_table table = symbol_table__open(file, elf_file__find(file, section));
+
+    for (size_t i = 0; i < table.count; i++) {
+        GElf_Sym entry = symbol_table__entry(&table, i);
+        const char *name;
+        bool added;
+        u32 number;
+
+        if (GELF_ST_TYPE(entry.st_info) != STT_GNU_IFUNC)
+            continue;
+        name = symbol_table__name(&table, &entry);
+        number = keyset__add(plt->resolvers, &entry.st_value, &added);
+        if (added)
+            vec_push(&plt->resolver_names, name);
+        else if (alias__better(name, BINDING_GLOBAL, plt->resolver_names.items[number],
+                               BINDING_GLOBAL))
+            plt->resolver_names.items[number] = name;
+    }
+}
+
+/* The function whose implementation the code at `address` selects when the file is loaded. */
+static const char *resolver_name(struct plt *plt, u64 address)
+{
+    u32 number;
+
+    if (!plt->resolvers) {
+        plt->resolvers = keyset__new(sizeof(address));
+        index_resolvers(plt, plt->code, ".dynsym");
+        index_resolvers(plt, plt->debug ? plt->debug : plt->code, ".symtab");
+    }
+    number = keyset__find(plt->resolvers, &address);
+    return number < plt->resolver_names.count ? plt->resolver_names.items[number] : "";
+}
+
+static bool is_resolved_at_load(const GElf_Rela *relocation)
+{
+    return GELF_R_TYPE(relocation->r_info) == R_X86_64_IRELATIVE ||
+           GELF_R_TYPE(relocation->r_info) == R_AARCH64_IRELATIVE;
+}
+
+static void index_relocations(struct plt *plt)
+{
+    plt->targets = keyset__new(sizeof(u64));
+    plt->imports = symbol_table__open(plt->code, elf_file__find(plt->code, ".dynsym"));
+    plt->lazy = elf_file__section(plt->code, ".rela.plt");
+    elf_file__for_each_section (section, plt->code) {
+        GElf_Shdr header = elf_file__header(section);
+        GElf_Rela relocation;
+        struct bytes table;
+        bool added;
+
+        if (header.sh_type != SHT_RELA || !(header.sh_flags & SHF_ALLOC))
+            continue;
+        table = elf_file__contents(plt->code, section);
+        for (size_t at = 0; at + sizeof(relocation) <= table.size; at += sizeof(relocation)) {
+            memcpy(&relocation, table.data + at, sizeof(relocation));
+            if (!GELF_R_SYM(relocation.r_info) && !is_resolved_at_load(&relocation))
+                continue;
+            keyset__add(plt->targets, &relocation.r_offset, &added);
+            if (added)
+                vec_push(&plt->relocations, relocation);
+        }
+    }
+}
+
+/* The function that a stub leads to, or "". */
+static const char *stub_name(struct plt *plt, struct stub stub)
+{
+    const GElf_Rela *relocation;
+    GElf_Sym entry;
+    u32 number;
+
+    if (!plt->targets)
+        index_relocations(plt);
+    if (stub.lazy_index != NONE)
+        stub.target = bytes__number(plt->lazy, stub.lazy_index * sizeof(*relocation), 8);
+    number = keyset__find(plt->targets, &stub.target);
+    if (number >= plt->relocations.count)
+        return "";
+    relocation = &plt->relocations.items[number];
+    if (is_resolved_at_load(relocation))
+        return resolver_name(plt, relocation->r_addend);
+    entry = symbol_table__entry(&plt->imports, GELF_R_SYM(relocation->r_info));
+    return symbol_table__name(&plt->imports, &entry);
+}
+
+static void name_in_section(struct plt *plt, Elf_Scn *section, u16 machine,
+                            const u64_vec *addresses, const u32_vec *slots, struct answer *answer)
+{
+    GElf_Shdr header = elf_file__header(section);
+    struct bytes code = elf_file__contents(plt->code, section);
+
+    vec_for_each (slot, slots) {
+        u64 offset = addresses->items[*slot] - header.sh_addr;
+        const char *target;
+        struct stub stub;
+        char *name;
+
+        if (offset >= code.size)
+            continue;
+        stub = (machine == EM_X86_64 ? decode_x86 : decode_arm64)(code, &header, offset);
+        target = stub_name(plt, stub);
+        if (!*target)
+            continue;
+        name = xasprintf("%.*s@plt", (int)strcspn(target, "@"), target);
+        answer__symbol(answer, *slot, name, stub.start, stub.size);
+        free(name);
+    }
+}
+
+void plt__name(struct elf_file *code, struct elf_file *debug, const u64_vec *addresses,
+               const u32_vec *slots, struct answer *answer)
+{
+    struct plt plt = {.code = code, .debug = debug};
+    GElf_Ehdr header;
+
+    if (!gelf_getehdr(code->elf, &header) || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+        (header.e_machine != EM_X86_64 && header.e_machine != EM_AARCH64))
+        return;
+    elf_file__for_each_section (section, code) {
+        const char *name = elf_file__name(code, section);
+
+        if (text__starts_with(name, ".plt") || strcmp(name, ".iplt") == 0)
+            name_in_section(&plt, section, header.e_machine, addresses, slots, answer);
+    }
+    keyset__free(plt.targets);
+    keyset__free(plt.resolvers);
+    vec_free(&plt.relocations);
+    vec_free(&plt.resolver_names);
+}
