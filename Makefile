@@ -20,7 +20,7 @@ say = $(if $(V),,@printf '  %-7s %s\n' $(1) $(2))
 
 TRIPLE := $(shell $(CC) -dumpmachine)
 MACHINE := $(firstword $(subst -, ,$(TRIPLE)))
-PACKAGES := libbpf libdw libelf capstone libprotobuf-c libzstd zlib liblzma json-c
+PACKAGES := libbpf libdw libelf capstone libprotobuf-c libzstd zlib liblzma json-c libdeflate
 
 CFLAGS ?= $(if $(SANITIZE),-O1,-O2) -g
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)

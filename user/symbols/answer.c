@@ -81,9 +81,9 @@ void answer__frame(struct answer *answer, size_t slot, const struct source_frame
 {
     u32 function = put_string(answer, frame->function), file = put_string(answer, frame->file);
 
-    put(answer, (struct record){RECORD_FRAME, slot, function, file, .line = frame->line,
-                                .discriminator = frame->discriminator,
-                                .decl_line = frame->decl_line});
+    put(answer,
+        (struct record){RECORD_FRAME, slot, function, file, .line = frame->line,
+                        .discriminator = frame->discriminator, .decl_line = frame->decl_line});
 }
 
 static void put_message(struct answer *answer, u32 kind, const char *format, va_list args)
@@ -195,7 +195,7 @@ static void take_frame(struct reading *reading, const struct record *record,
         location->first_frame = profile->frames.count;
         location->frame_count = 0;
     }
-    if (location->frame_count == MAX_FRAMES)
+    if (location->frame_count == PROFILE_MAX_FRAMES)
         return;
     vec_push(&profile->frames,
              (struct profile_frame){string_of(reading, record->text),

@@ -223,7 +223,8 @@ static void run_standard(const struct line_table *table, struct machine *machine
         machine->row.file = cursor__uleb(program);
         break;
     case DW_LNS_const_add_pc:
-        machine->address += (255 - table->opcode_base) / table->line_range * table->instruction_size;
+        machine->address +=
+            (255 - table->opcode_base) / table->line_range * table->instruction_size;
         break;
     case DW_LNS_fixed_advance_pc:
         machine->address += cursor__number(program, 2);

@@ -18,7 +18,8 @@ range_vec dwarf_ranges__of_code(const struct elf_file *file)
         GElf_Shdr header = elf_file__header(section);
 
         if ((header.sh_flags & SHF_EXECINSTR) && header.sh_addr && header.sh_size)
-            vec_push(&code, (struct address_range){header.sh_addr, header.sh_addr + header.sh_size});
+            vec_push(&code,
+                     (struct address_range){header.sh_addr, header.sh_addr + header.sh_size});
     }
     vec_sort(&code, compare_ranges);
     return code;
@@ -131,9 +132,9 @@ void dwarf_ranges__of_entry(const struct dwarf_unit *unit, const struct dwarf_en
 
     ranges->count = 0;
     if (list.form == DW_FORM_rnglistx)
-        list.number = unit->rnglists_base + bytes__number(unit->dwarf->rnglists,
-                                                          unit->rnglists_base + list.number * size,
-                                                          size);
+        list.number =
+            unit->rnglists_base +
+            bytes__number(unit->dwarf->rnglists, unit->rnglists_base + list.number * size, size);
     if (list.form) {
         (unit->encoding.version >= 5 ? read_list : read_pairs)(unit, list.number, code, ranges);
     } else if (high.form) {

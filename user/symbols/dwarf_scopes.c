@@ -22,10 +22,10 @@ static u32 enter(struct walk *walk, const struct dwarf_entry *entry, u64 offset,
     u32 function = caller == NONE ? index : scopes->all.items[caller].function;
     size_t unplaced = walk->unplaced;
 
-    vec_push(&scopes->all, (struct scope){caller, function, entry->fields[FIELD_CALL_FILE].number,
-                                          entry->fields[FIELD_CALL_LINE].number,
-                                          entry->fields[FIELD_DISCRIMINATOR].number,
-                                          .offset = offset});
+    vec_push(&scopes->all,
+             (struct scope){caller, function, entry->fields[FIELD_CALL_FILE].number,
+                            entry->fields[FIELD_CALL_LINE].number,
+                            entry->fields[FIELD_DISCRIMINATOR].number, .offset = offset});
     dwarf_ranges__of_entry(scopes->unit, entry, walk->code, &walk->ranges);
     vec_for_each (range, &walk->ranges)
         addresses__for_each_in (slot, walk->addresses, range->start, range->end) {
@@ -103,14 +103,16 @@ const struct scope *scopes__describe(struct scopes *scopes, u32 index)
 
     if (scope->name)
         return scope;
-    for (int i = 0; i < MAX_REFERENCES && (unit = dwarf_unit__follow(unit, reference, &entry)); i++) {
+    for (int i = 0; i < MAX_REFERENCES && (unit = dwarf_unit__follow(unit, reference, &entry));
+         i++) {
         if (!*linkage)
             linkage = dwarf_unit__string(unit, entry.fields[FIELD_LINKAGE_NAME]);
         if (!*plain)
             plain = dwarf_unit__string(unit, entry.fields[FIELD_NAME]);
         if (!scope->decl_line)
             scope->decl_line = entry.fields[FIELD_DECL_LINE].number;
-        reference = entry.fields[entry.fields[FIELD_ORIGIN].form ? FIELD_ORIGIN : FIELD_SPECIFICATION];
+        reference =
+            entry.fields[entry.fields[FIELD_ORIGIN].form ? FIELD_ORIGIN : FIELD_SPECIFICATION];
     }
     scope->name = *linkage ? linkage : plain;
     return scope;

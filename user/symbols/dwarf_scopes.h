@@ -20,7 +20,8 @@ struct scopes {
 };
 
 /* Walks a prepared unit until each of the ascending `addresses` has its scope. */
-struct scopes scopes__find(struct dwarf_unit *unit, const range_vec *code, const u64_vec *addresses);
+struct scopes scopes__find(struct dwarf_unit *unit, const range_vec *code,
+                           const u64_vec *addresses);
 void scopes__clear(struct scopes *scopes);
 
 /* A scope with its linkage name, else its plain name, else "". */

@@ -4,6 +4,7 @@
 
 #define MAX_ABBREVIATION_CODE (1 << 20)
 #define VARIABLE_SIZE UINT64_MAX
+#define AT_GNU_DISCRIMINATOR 0x2136 /* dwarf.h lacks it */
 
 struct cursor dwarf__take_contents(struct cursor *cursor, u8 *offset_size)
 {
@@ -143,7 +144,8 @@ static u64 form_size(struct dwarf_encoding encoding, u32 form)
     }
 }
 
-struct dwarf_value dwarf__read_value(struct cursor *cursor, struct dwarf_encoding encoding, u32 form)
+struct dwarf_value dwarf__read_value(struct cursor *cursor, struct dwarf_encoding encoding,
+                                     u32 form)
 {
     struct dwarf_value value = {.form = form == DW_FORM_indirect ? cursor__uleb(cursor) : form};
 
@@ -207,7 +209,7 @@ static enum dwarf_field field_of(u64 attribute)
         return FIELD_CALL_FILE;
     case DW_AT_call_line:
         return FIELD_CALL_LINE;
-    case DW_AT_GNU_discriminator:
+    case AT_GNU_DISCRIMINATOR:
         return FIELD_DISCRIMINATOR;
     case DW_AT_stmt_list:
         return FIELD_STMT_LIST;

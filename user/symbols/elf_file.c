@@ -112,9 +112,8 @@ Elf_Scn *elf_file__find(const struct elf_file *file, const char *name)
 static bool inflate_into(struct bytes packed, void *data, size_t size)
 {
     struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
-    bool whole = decompressor &&
-                 libdeflate_zlib_decompress(decompressor, packed.data, packed.size, data, size,
-                                            NULL) == LIBDEFLATE_SUCCESS;
+    bool whole = decompressor && libdeflate_zlib_decompress(decompressor, packed.data, packed.size,
+                                                            data, size, NULL) == LIBDEFLATE_SUCCESS;
 
     libdeflate_free_decompressor(decompressor);
     return whole;

@@ -10,10 +10,10 @@
 struct elf_file {
     Elf *elf;
     char build_id[BUILD_ID_SIZE]; /* or "" */
-    char *path;                                /* owned; where it was found, or NULL */
-    struct reach reach;                        /* how it was found; its neighbours are too */
-    const char *damaged;                       /* a section that could not be read, or NULL */
-    VEC(void *) buffers;                       /* decompressed sections */
+    char *path;                   /* owned; where it was found, or NULL */
+    struct reach reach;           /* how it was found; its neighbours are too */
+    const char *damaged;          /* a section that could not be read, or NULL */
+    VEC(void *) buffers;          /* decompressed sections */
 };
 
 /* NULL if it is not ELF. `fd` stays the caller's and may be closed at once. */

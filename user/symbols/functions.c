@@ -54,8 +54,8 @@ static void consider(struct scan *scan, const struct candidate *symbol)
         scan->slots[first - 1].above = min_u64(scan->slots[first - 1].above, symbol->start);
     if (first < addresses->count && is_better(symbol, &scan->slots[first].below))
         scan->slots[first].below = *symbol;
-    for (size_t i = first; symbol->sized && i < addresses->count && addresses->items[i] < symbol->end;
-         i++)
+    for (size_t i = first;
+         symbol->sized && i < addresses->count && addresses->items[i] < symbol->end; i++)
         if (is_better(symbol, &scan->slots[i].holder))
             scan->slots[i].holder = *symbol;
 }
@@ -202,7 +202,8 @@ static void answer_symbols(const struct scan *scan, const struct elf_file *code,
 void functions__name(struct elf_file *code, struct elf_file *debug, const u64_vec *addresses,
                      struct answer *answer)
 {
-    struct scan scan = {.addresses = addresses, .slots = xcalloc(addresses->count, sizeof(*scan.slots))};
+    struct scan scan = {.addresses = addresses,
+                        .slots = xcalloc(addresses->count, sizeof(*scan.slots))};
     struct elf_file *mini = code && !debug ? elf_file__open_mini_debug(code) : NULL;
     struct elf_file *files[] = {code, debug, mini};
     u32_vec unnamed = {0};

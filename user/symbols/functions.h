@@ -9,7 +9,8 @@
 
 /*
  * Answers with a symbol for each address that surely has one, and with the reason for the others.
- * `code` is the file that ran and `debug` a separate file with its symbol table; either may be NULL.
+ * `code` is the file that ran and `debug` a separate file with its symbol table; either may be
+ * NULL.
  */
 void functions__name(struct elf_file *code, struct elf_file *debug, const u64_vec *addresses,
-                  struct answer *answer);
+                     struct answer *answer);

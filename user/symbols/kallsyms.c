@@ -12,7 +12,7 @@
 
 struct entry {
     u64 address;
-    u32 name;       /* an offset in `names` */
+    u32 name;        /* an offset in `names` */
     u32 module : 24; /* a number in `modules`; not used in the image */
     u32 type : 8;    /* the letter, as in nm */
 };
@@ -149,7 +149,8 @@ static size_t first_above(const entry_vec *entries, u64 address)
 /* A label for the edge of a section, such as __sched_text_start, yields to a function's name. */
 static bool is_marker(const char *name)
 {
-    return *name == '_' && (text__ends_with(name, "text_start") || text__ends_with(name, "text_end"));
+    return *name == '_' &&
+           (text__ends_with(name, "text_start") || text__ends_with(name, "text_end"));
 }
 
 static bool is_better(const struct kallsyms *symbols, const struct entry *a, const struct entry *b)

@@ -125,7 +125,8 @@ static u32 object_named(struct placing *placing, const char *path, u32 kind, boo
         string_id interned = profile__intern(placing->profile, path);
 
         vec_push(&placing->objects, placing->profile->objects.count);
-        vec_push(&placing->profile->objects, (struct profile_object){.path = interned, .kind = kind});
+        vec_push(&placing->profile->objects,
+                 (struct profile_object){.path = interned, .kind = kind});
     }
     return placing->objects.items[number];
 }
@@ -133,7 +134,8 @@ static u32 object_named(struct placing *placing, const char *path, u32 kind, boo
 static void place(struct placing *placing, struct profile_location *location, u32 object, u64 base,
                   const struct kernel_function *function)
 {
-    struct profile_symbol symbol = {object, profile__intern(placing->profile, function->name)};
+    struct profile_symbol symbol = {object,
+                                    .name = profile__intern(placing->profile, function->name)};
 
     if (placing->profile->objects.items[object].kind != OBJECT_GENERATED) {
         symbol.address = function->start - base;
@@ -177,9 +179,9 @@ static bool place_in_module(struct placing *placing, struct profile_location *lo
     snprintf(path, sizeof(path), "[%s]", module->name);
     object = object_named(placing, path, OBJECT_MODULE, &added);
     if (added)
-        placing->profile->objects.items[object].build_id = read_build_id(
-            placing->profile,
-            xasprintf("%s/sys/module/%s/notes/.note.gnu.build-id", names->root, module->name));
+        placing->profile->objects.items[object].build_id =
+            read_build_id(placing->profile, xasprintf("%s/sys/module/%s/notes/.note.gnu.build-id",
+                                                      names->root, module->name));
     place(placing, location, object, module->start, &function);
     return true;
 }
@@ -241,8 +243,12 @@ static void label_hidden(struct placing *placing, const u32_vec *locations)
 void kernel_names__apply(struct kernel_names *names, struct profile *profile, u32 object,
                          const struct naming_options *options)
 {
-    struct placing placing = {names, profile, answer_reader__new(profile), object,
-                              .modules = read_modules(names), .object_keys = keyset__new(0)};
+    struct placing placing = {names,
+                              profile,
+                              answer_reader__new(profile),
+                              object,
+                              .modules = read_modules(names),
+                              .object_keys = keyset__new(0)};
     u32_vec locations = {0};
     bool is_text;
     u64 base = kallsyms__base(names->symbols, &is_text);

@@ -21,10 +21,10 @@ struct segment {
 /* Owns `segments`; release it with layout__clear(). */
 struct layout {
     char build_id[BUILD_ID_SIZE]; /* lower-case hex, or "" */
-    char fingerprint[33];                      /* if there is no build ID; see below */
-    u16 machine;                               /* EM_* */
-    bool executable;                           /* a program, rather than a library */
-    VEC(struct segment) segments;              /* PT_LOAD */
+    char fingerprint[33];         /* if there is no build ID; see below */
+    u16 machine;                  /* EM_* */
+    bool executable;              /* a program, rather than a library */
+    VEC(struct segment) segments; /* PT_LOAD */
 };
 
 /* Reads the file behind `fd`, which stays the caller's. `*layout` is empty on failure. */

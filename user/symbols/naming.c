@@ -137,7 +137,8 @@ static void plan_jobs(struct naming *naming, unsigned workers)
 {
     vec_for_each (subject, &naming->subjects) {
         size_t count = subject->addresses.values.count;
-        size_t shares = max_u64(min_u64(count / MIN_SHARE_ADDRESSES, min_u64(workers, MAX_SHARES)), 1);
+        size_t shares =
+            max_u64(min_u64(count / MIN_SHARE_ADDRESSES, min_u64(workers, MAX_SHARES)), 1);
 
         for (size_t i = 0; subject->wants_lines && i < shares; i++)
             vec_push(&naming->jobs, (struct job){TASK_LINES, subject, count * i / shares,
@@ -342,7 +343,8 @@ int naming__open_debug(const struct profile *profile, u32 object,
 
     *fd = -1;
     if (result) {
-        result = error__set(error, -result, "the debug info of %s: %s", search.path, error->message);
+        result =
+            error__set(error, -result, "the debug info of %s: %s", search.path, error->message);
     } else if (size < 2) {
         result = naming__open_code(profile, object, options, fd, error);
     } else {

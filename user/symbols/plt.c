@@ -74,8 +74,8 @@ static struct stub decode_arm64(struct bytes code, const GElf_Shdr *section, u64
     pages = (s32)((((adrp >> 5 & 0x7ffff) << 2) | (adrp >> 29 & 3)) << 11) >> 11;
     stub.start = section->sh_addr + start;
     stub.size = end - start;
-    stub.target = ((section->sh_addr + at) & ~UINT64_C(0xfff)) + (s64)pages * 4096 +
-                  (load >> 10 & 0xfff) * 8;
+    stub.target =
+        ((section->sh_addr + at) & ~UINT64_C(0xfff)) + (s64)pages * 4096 + (load >> 10 & 0xfff) * 8;
     return stub;
 }
 

@@ -290,8 +290,8 @@ static void add_referred(place_vec *places, const struct search *search,
 
     add_in_roots(places, search, *path == '/' ? xstrdup(path) : beside(search->path, path), false);
     if (debug->path && *path != '/')
-        add(places, (struct reach){debug->reach.root, search->reach.uid},
-            beside(debug->path, path), false);
+        add(places, (struct reach){debug->reach.root, search->reach.uid}, beside(debug->path, path),
+            false);
     if (debug->path)
         add(places, debug->reach, beside(debug->path, name), false);
     add_in_roots(places, search, beside(search->path, name), false);

@@ -16,7 +16,8 @@ struct symbol_table symbol_table__open(struct elf_file *file, Elf_Scn *section);
 /* An entry; zeroes if there is no such. */
 GElf_Sym symbol_table__entry(const struct symbol_table *table, size_t index);
 
-static inline const char *symbol_table__name(const struct symbol_table *table, const GElf_Sym *entry)
+static inline const char *symbol_table__name(const struct symbol_table *table,
+                                             const GElf_Sym *entry)
 {
     return bytes__string(table->names, entry->st_name);
 }
