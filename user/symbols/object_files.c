@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "symbols/debuginfod.h"
+#include "symbols/elf_symbols.h"
 #include "symbols/frames.h"
-#include "symbols/functions.h"
 #include "symbols/symbol_table.h"
 
 struct object_files object_files__open(const struct search *search, int fd)
@@ -58,7 +58,7 @@ void object_files__answer_symbols(struct object_files *files, const u64_vec *add
     if (!file_with(files, ".symtab") && files->code)
         tell_of_refusal(files, answer);
     if (files->code || files->separate)
-        functions__name(files->code, files->separate, addresses, answer);
+        elf_symbols__name(files->code, files->separate, addresses, answer);
     else if (files->code_status == -ENOEXEC)
         answer__reason(answer, "the file is damaged");
     else

@@ -1,4 +1,4 @@
-#include "symbols/functions.h"
+#include "symbols/elf_symbols.h"
 
 #include "symbols/alias.h"
 #include "symbols/go_table.h"
@@ -199,8 +199,8 @@ static void answer_symbols(const struct scan *scan, const struct elf_file *code,
     }
 }
 
-void functions__name(struct elf_file *code, struct elf_file *debug, const u64_vec *addresses,
-                     struct answer *answer)
+void elf_symbols__name(struct elf_file *code, struct elf_file *debug, const u64_vec *addresses,
+                       struct answer *answer)
 {
     struct scan scan = {.addresses = addresses,
                         .slots = xcalloc(addresses->count, sizeof(*scan.slots))};

@@ -12,5 +12,5 @@
  * `code` is the file that ran and `debug` a separate file with its symbol table; either may be
  * NULL.
  */
-void functions__name(struct elf_file *code, struct elf_file *debug, const u64_vec *addresses,
-                     struct answer *answer);
+void elf_symbols__name(struct elf_file *code, struct elf_file *debug, const u64_vec *addresses,
+                       struct answer *answer);
