@@ -182,9 +182,11 @@ void labels__free(struct labels *labels)
 const char *labels__function(struct labels *labels, u32 function)
 {
     char **label = &labels->of_function.items[function];
+    const struct profile_location *location = location_of(labels, function);
 
     if (!*label && is_unknown(labels, function))
-        *label = xasprintf(UNKNOWN_NAME " 0x%" PRIx64, location_of(labels, function)->address);
+        *label = xasprintf(UNKNOWN_NAME " %s+0x%" PRIx64, labels__object(labels, location->object),
+                           location->address);
     return *label ? *label : functions__name(labels->functions, function, labels->names);
 }
 
@@ -196,6 +198,27 @@ const char *labels__object(const struct labels *labels, u32 object)
 bool labels__shares_path(const struct labels *labels, u32 object)
 {
     return labels->shares_path[labels->functions->same_object[object]];
+}
+
+bool labels__need_objects(struct labels *labels)
+{
+    const struct functions *functions = labels->functions;
+    struct keyset *seen = keyset__new(0);
+    u32_vec objects = {0};
+    bool shared = false;
+
+    for (u32 i = 0; !shared && i < functions->list.count; i++) {
+        u32 object = functions->same_object[location_of(labels, i)->object], *first;
+
+        if (is_unknown(labels, i))
+            continue;
+        first = indexes__at(&objects, keyset__add(seen, labels__function(labels, i), NULL));
+        shared = *first != NONE && *first != object;
+        *first = object;
+    }
+    vec_free(&objects);
+    keyset__free(seen);
+    return shared;
 }
 
 const char *object__reason(const struct profile *profile, u32 object)

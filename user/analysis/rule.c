@@ -77,6 +77,12 @@ bool event__measures_time(const struct profile *profile, u32 event)
            event__in_nanoseconds(profile, event);
 }
 
+struct formatted event__amount(const struct profile *profile, u32 event, u64 amount)
+{
+    return event__in_nanoseconds(profile, event) ? format__duration((double)amount)
+                                                 : format__count(amount);
+}
+
 /* How well a typed name fits an event; 0 if it does not. */
 static int fit_of_name(const struct profile *profile, u32 event, const char *typed)
 {

@@ -3,6 +3,7 @@
 
 #include "profile/profile.h"
 #include "util/error.h"
+#include "util/format.h"
 
 enum rule {
     RULE_SUM,  /* the total of all addresses */
@@ -61,6 +62,9 @@ bool event__means(const struct profile *profile, u32 event, const char *name);
 /* Whether an event measures time (cycles and clocks), and whether its weights are nanoseconds. */
 bool event__measures_time(const struct profile *profile, u32 event);
 bool event__in_nanoseconds(const struct profile *profile, u32 event);
+
+/* A weight of the event: a duration for a clock, and otherwise a count. */
+struct formatted event__amount(const struct profile *profile, u32 event, u64 amount);
 
 /* The index of the event that a user named; a usage error lists the events that there are. */
 int event__find(const struct profile *profile, const char *name, u32 *event, struct error *error);

@@ -58,9 +58,12 @@ static void warn_of_opening(const struct profile *profile, const struct profile_
              name, share((double)event->time_running, (double)event->time_enabled));
 }
 
-static void warn_of_losses(const char *name, const struct profile_event *event,
-                           const struct tally *kept, u64 truncated, string_vec *warnings)
+static void warn_of_losses(const struct profile *profile, u32 index, const struct tally *kept,
+                           u64 truncated, string_vec *warnings)
 {
+    const struct profile_event *event = &profile->events.items[index];
+    const char *name = event__name(profile, index);
+
     if (event->lost)
         warn(warnings, "%s lost %s of %s samples (%.1f%%); record with a larger --table-size", name,
              format__count(event->lost).text,
@@ -72,7 +75,8 @@ static void warn_of_losses(const char *name, const struct profile_event *event,
              name, format__count(event->throttles).text, event->throttles == 1 ? "" : "s");
     if (event->gap)
         warn(warnings, "%s has a gap: %s of the %s counted (%.1f%%) are in no sample", name,
-             format__count(event->gap).text, format__count(event->count).text,
+             event__amount(profile, index, event->gap).text,
+             event__amount(profile, index, event->count).text,
              share((double)event->gap, (double)event->count));
     if (truncated)
         warn(warnings,
@@ -121,11 +125,8 @@ void warnings__list(const struct profile *profile, string_vec *warnings)
     u64 *truncated = warnings__truncated(profile);
 
     for (size_t i = 0; i < profile->events.count; i++) {
-        const struct profile_event *event = &profile->events.items[i];
-
-        warn_of_opening(profile, event, warnings);
-        warn_of_losses(profile__string(profile, event->name), event, &kept[i], truncated[i],
-                       warnings);
+        warn_of_opening(profile, &profile->events.items[i], warnings);
+        warn_of_losses(profile, i, &kept[i], truncated[i], warnings);
     }
     if (profile->lost_side_band)
         warn(warnings,

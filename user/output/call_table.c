@@ -27,7 +27,8 @@ static bool has_statistic(const struct writer *writer, enum statistic statistic)
 static void add_statistic_column(const struct writer *writer, struct table *table,
                                  enum statistic statistic)
 {
-    static const unsigned optional[STAT_END] = {[STAT_STDDEV] = 3, [STAT_MIN] = 2};
+    static const unsigned optional[STAT_END] = {
+        [STAT_STDDEV] = 4, [STAT_MIN] = 3, [STAT_SELF] = 2, [STAT_MEAN] = 1};
     char *title = xstrdup(statistic__name(statistic));
 
     title[0] = (char)toupper((u8)title[0]);
@@ -87,10 +88,11 @@ static void write_rows(struct key_columns *keys, const call_row_vec *rows, size_
     table__add_column(table,
                       &(struct table_column){
                           .title = report->order == STAT_MIN ? "Shortest call" : "Longest call",
-                          .optional = by_extreme ? 0 : 5,
+                          .optional = by_extreme ? 0 : OPTIONAL_OBJECT + 1,
                       });
     key_columns__add(keys, table);
     table__write(table, min_u64(rows->count, most_rows), give_row, &writer);
+    keys->was_narrow |= table__is_narrowed(table);
     table__free(table);
     vec_free(&writer.statistics);
 }

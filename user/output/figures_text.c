@@ -15,12 +15,6 @@ char *event__heading(const struct profile *profile, u32 event)
                      profile->events.items[event].flags & EVENT_SCALED ? " (scaled)" : "");
 }
 
-struct formatted event__amount(const struct profile *profile, u32 event, u64 amount)
-{
-    return event__in_nanoseconds(profile, event) ? format__duration((double)amount)
-                                                 : format__count(amount);
-}
-
 struct formatted ratio__text(const struct ratio *ratio, const struct tally *tallies)
 {
     struct formatted number = {0};

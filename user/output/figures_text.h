@@ -10,8 +10,5 @@ const char *rule__title(enum rule rule);
 /* The heading over an event's columns, which marks a scaled one. The caller frees it. */
 char *event__heading(const struct profile *profile, u32 event);
 
-/* A weight of the event: a duration for a clock, and otherwise a count. */
-struct formatted event__amount(const struct profile *profile, u32 event, u64 amount);
-
 /* Two decimals, or "" where the samples are too few. `tallies` is indexed by event. */
 struct formatted ratio__text(const struct ratio *ratio, const struct tally *tallies);

@@ -32,8 +32,9 @@ void key_columns__add(struct key_columns *columns, struct table *table)
     for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
         struct table_column column = all[i].column;
 
-        if (all[i].key == KEY_OBJECT && (report->keys & KEY_SYMBOL))
-            column.optional = 1;
+        if (all[i].key == KEY_OBJECT && (report->keys & KEY_SYMBOL) &&
+            !labels__need_objects(report->labels))
+            column.optional = OPTIONAL_OBJECT;
         if (all[i].key == KEY_SYMBOL && report->branches)
             column.weight = 3;
         if (report->keys & all[i].key)
@@ -179,6 +180,8 @@ void key_columns__finish(struct key_columns *columns)
                                  "--binary or --debug-dir",
                                  label));
     }
+    if (columns->was_narrow)
+        write_note(columns, written, xstrdup("a wider terminal, or a pipe, gets more columns"));
     keyset__free(written);
     vec_free(&columns->text);
     vec_free(&columns->lines);

@@ -4,6 +4,9 @@
 #include "analysis/report.h"
 #include "output/table.h"
 
+/* The `optional` of the column of objects, which other columns rank themselves against. */
+#define OPTIONAL_OBJECT 10
+
 typedef VEC(char) char_vec;
 
 /* Start with {.report, .terminal}, and release it with key_columns__finish(). */
@@ -14,6 +17,7 @@ struct key_columns {
     char_vec lines;  /* what is drawn to the left of the latest branch's children */
     u32_vec indents; /* how much of that belongs to each depth */
     u8 *notes;       /* by object: what its rows lacked */
+    bool was_narrow; /* columns that matter were left out */
 };
 
 /* A line of a tree. Those of one tree must be given in order. */

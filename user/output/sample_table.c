@@ -62,12 +62,13 @@ static void add_event_columns(const struct writer *writer, struct table *table, 
     char *group = event__heading(writer->report->profile, index);
 
     vec_for_each (figure, &writer->figures)
-        table__add_column(table, &(struct table_column){
-                                     .title = title_of(writer->report, *figure, index),
-                                     .group = figure == writer->figures.items ? group : NULL,
-                                     .span = writer->figures.count,
-                                     .optional = *figure == FIGURE_SAMPLES ? 2 : 0,
-                                 });
+        table__add_column(table,
+                          &(struct table_column){
+                              .title = title_of(writer->report, *figure, index),
+                              .group = figure == writer->figures.items ? group : NULL,
+                              .span = writer->figures.count,
+                              .optional = *figure == FIGURE_SAMPLES ? OPTIONAL_OBJECT + 1 : 0,
+                          });
     free(group);
 }
 
@@ -186,8 +187,7 @@ void sample_table__write(struct key_columns *keys, size_t most_rows)
     vec_for_each (event, &report->columns)
         add_event_columns(&writer, table, *event);
     vec_for_each (ratio, &report->ratios)
-        table__add_column(table, &(struct table_column){.title = ratio->name,
-                                                        .optional = report->options->tree ? 3 : 0});
+        table__add_column(table, &(struct table_column){.title = ratio->name});
     key_columns__add(keys, table);
     if (report->options->tree)
         list_branches(&writer, LINE_CALLEE, report->tree);

@@ -188,3 +188,11 @@ void table__write(struct table *table, size_t count, table_row_fn *give_row, voi
         end_line(table);
     }
 }
+
+bool table__is_narrowed(const struct table *table)
+{
+    vec_for_each (column, &table->columns)
+        if (column->hidden)
+            return true;
+    return false;
+}

@@ -28,6 +28,9 @@ typedef void table_row_fn(struct table *table, size_t row, void *context);
 /* Writes the headings and `count` rows. It stops early if the output fails. */
 void table__write(struct table *table, size_t count, table_row_fn *give_row, void *context);
 
+/* Whether it was written without some of its optional columns. */
+bool table__is_narrowed(const struct table *table);
+
 void table__cell(struct table *table, enum style style, const char *text);
 /* A number with two decimals and a % sign, coloured by its size. */
 void table__percent(struct table *table, double percent);

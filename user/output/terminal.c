@@ -53,7 +53,7 @@ struct terminal terminal__of(FILE *out)
 static _Noreturn void run_pager(int input)
 {
     dup2(input, STDIN_FILENO);
-    setenv("LESS", "FRX", 0);
+    setenv("LESS", "FRSX", 0);
     /* Permission to run profagg under sudo is no permission to open a shell from less. */
     if (getenv("SUDO_UID"))
         setenv("LESSSECURE", "1", 1);
