@@ -84,6 +84,19 @@ static void x86_read_operands(const cs_x86 *detail, struct instruction *instruct
         instruction->indirect = true;
 }
 
+/* Capstone 4 takes the index of some AVX-512 operands for a vector register. */
+static bool x86_has_false_index(const cs_insn *decoded)
+{
+    const cs_x86 *detail = &decoded->detail->x86;
+
+    for (size_t i = 0; i < detail->op_count; i++)
+        if (detail->operands[i].type == X86_OP_MEM &&
+            detail->operands[i].mem.index >= X86_REG_XMM0 &&
+            detail->operands[i].mem.index <= X86_REG_ZMM31)
+            return !strstr(decoded->mnemonic, "gather") && !strstr(decoded->mnemonic, "scatter");
+    return false;
+}
+
 static void x86_decode(struct decoder *decoder, const u8 *bytes, size_t size,
                        struct instruction *instruction)
 {
@@ -91,7 +104,7 @@ static void x86_decode(struct decoder *decoder, const u8 *bytes, size_t size,
 
     /* Capstone takes some encodings that it does not know for others, of a different length. */
     if (decode(decoder, bytes, size, instruction->address) &&
-        (!length || length == decoder->decoded->size)) {
+        (!length || (length == decoder->decoded->size && !x86_has_false_index(decoder->decoded)))) {
         instruction->size = decoder->decoded->size;
         instruction->kind = x86_kind(decoder);
         x86_read_operands(&decoder->decoded->detail->x86, instruction);

@@ -1,0 +1,126 @@
+/* Draws a tree on a canvas as large as the window onto it, and finds the frame at a point. */
+
+const ROW_HEIGHT = 20;
+const NARROWEST_BOX = 2; /* in pixels; narrower siblings are drawn as one box */
+const NARROWEST_LABEL = 30;
+const LABEL_PADDING = 4;
+
+class Graph {
+    constructor(scroller, canvas, functions) {
+        this.scroller = scroller;
+        this.canvas = canvas;
+        this.functions = functions;
+        this.rows = [];
+    }
+
+    /* Lays out `zoomed` at full width, under its ancestors. */
+    layOut(tree, zoomed) {
+        this.tree = tree;
+        this.zoomed = zoomed;
+        this.width = this.scroller.clientWidth;
+        this.scale = this.width / zoomed.width;
+        this.rows = zoomed.path().map(frame => [{frame, x: 0, width: this.width}]);
+        for (let row = this.rows.at(-1); (row = this.rowUnder(row)).length;)
+            this.rows.push(row);
+        this.canvas.parentElement.style.height = `${this.rows.length * ROW_HEIGHT}px`;
+    }
+
+    rowUnder(boxes) {
+        const row = [];
+        for (const {frame, crowd} of boxes) {
+            const children = crowd ? [] : this.tree.children(frame);
+            for (const child of children) {
+                const box = this.place(child);
+                row.push(box);
+                if (box.width < NARROWEST_BOX) {
+                    const last = this.place(children.at(-1));
+                    box.width = last.x + last.width - box.x;
+                    box.crowd = children.slice(child.index);
+                    break;
+                }
+            }
+        }
+        return row;
+    }
+
+    place(frame) {
+        if (frame.depth <= this.zoomed.depth)
+            return {frame, x: 0, width: this.width};
+        return {frame, x: (frame.start - this.zoomed.start) * this.scale,
+                width: frame.width * this.scale};
+    }
+
+    /* `matches` tells for each function whether the search found it, or is null. */
+    paint(colouring, matches, dark) {
+        const top = this.scroller.scrollTop, context = this.clear();
+        const first = Math.max(Math.floor(top / ROW_HEIGHT), 0);
+        const last = Math.ceil((top + this.scroller.clientHeight) / ROW_HEIGHT);
+        const ink = getComputedStyle(this.canvas).color;
+
+        this.rows.slice(first, last).forEach((row, i) => {
+            const y = (first + i) * ROW_HEIGHT - top;
+            for (const {frame, x, width, crowd} of row) {
+                const found = matches && (crowd ?? [frame]).some(({func}) => matches[func]);
+                const faded = !found && (matches || crowd || frame.depth < this.zoomed.depth);
+                context.globalAlpha = faded ? 0.5 : 1;
+                context.fillStyle = cssColour(found ? MATCH : colouring.tint(frame), dark);
+                context.fillRect(x, y, width - Math.min(1, width / 4), ROW_HEIGHT - 1);
+                if (!crowd && width >= NARROWEST_LABEL) {
+                    context.globalAlpha = faded ? 0.75 : 1;
+                    context.fillStyle = ink;
+                    this.label(context, this.functions.name[frame.func], x, y, width);
+                }
+            }
+        });
+    }
+
+    clear() {
+        const height = Math.min(this.scroller.clientHeight, this.rows.length * ROW_HEIGHT);
+        const context = this.canvas.getContext("2d");
+
+        this.canvas.width = this.width * devicePixelRatio;
+        this.canvas.height = height * devicePixelRatio;
+        this.canvas.style.width = `${this.width}px`;
+        this.canvas.style.height = `${height}px`;
+        context.scale(devicePixelRatio, devicePixelRatio);
+        context.font = `11px ${getComputedStyle(this.canvas).getPropertyValue("--mono")}`;
+        context.textBaseline = "middle";
+        this.letterWidth = context.measureText("m").width;
+        return context;
+    }
+
+    label(context, name, x, y, width) {
+        const room = width - 2 * LABEL_PADDING, letters = Math.floor(room / this.letterWidth);
+        const text = name.length <= letters ? name : `${name.slice(0, letters - 1)}…`;
+        context.fillText(text, x + LABEL_PADDING, y + ROW_HEIGHT / 2, room);
+    }
+
+    /* The frame under the pointer, even one of a crowd, or null. */
+    frameAt({clientX, clientY}) {
+        const origin = this.canvas.parentElement.getBoundingClientRect();
+        const x = clientX - origin.left;
+        const row = this.rows[Math.floor((clientY - origin.top) / ROW_HEIGHT)];
+        const box = row?.find(candidate => x >= candidate.x && x < candidate.x + candidate.width);
+
+        if (!box?.crowd)
+            return box?.frame ?? null;
+        return this.tree.childAt(box.frame.parent, this.zoomed.start + x / this.scale);
+    }
+
+    /* Puts an element around a frame, or hides it. */
+    outline(outline, frame) {
+        outline.hidden = !frame;
+        if (!frame)
+            return;
+        const {x, width} = this.place(frame);
+        Object.assign(outline.style, {left: `${x}px`, top: `${frame.depth * ROW_HEIGHT}px`,
+                                      width: `${width - 1}px`, height: `${ROW_HEIGHT - 1}px`});
+    }
+
+    /* Scrolls so that a frame and, if there is room, the rows next to it are in view. */
+    reveal(frame) {
+        const {scroller} = this, y = frame.depth * ROW_HEIGHT;
+        const lowest = y + 4 * ROW_HEIGHT - scroller.clientHeight;
+        scroller.scrollTop = Math.min(Math.max(scroller.scrollTop, lowest), y - ROW_HEIGHT);
+    }
+}
