@@ -7,6 +7,7 @@
 #include "analysis/rule.h"
 #include "export/pprof_writer.h"
 #include "util/clock.h"
+#include "util/indexes.h"
 
 /* Cells with the same key are one sample. */
 struct sample_key {
@@ -19,7 +20,7 @@ struct encoder {
     const struct pprof_options *options;
     struct names *names;
     VEC(struct pprof_column) columns;
-    u32_vec event_columns;          /* each event's column, or NONE */
+    u32 *event_columns;              /* each event's column, or NONE */
     u32_vec process_sets;            /* each process's entry in `label_sets` */
     VEC(pprof_label_vec) label_sets; /* without repeats; their text is in `label_texts` */
     struct keyset *label_texts;
@@ -53,10 +54,10 @@ static void add_event_column(struct encoder *encoder, u32 index, struct keyset *
 {
     const struct profile *profile = encoder->profile;
     const struct profile_event *event = &profile->events.items[index];
-    const char *name = profile__string(profile, event->name);
+    const char *name = event__name(profile, index);
     bool is_clock = event__in_nanoseconds(profile, index);
 
-    encoder->event_columns.items[index] = encoder->columns.count;
+    encoder->event_columns[index] = encoder->columns.count;
     vec_push(&encoder->columns,
              (struct pprof_column){
                  .name = xstrdup(claim_name(taken, name, encoder->options->for_servers)),
@@ -75,8 +76,7 @@ static void choose_columns(struct encoder *encoder)
         vec_push(&encoder->columns, (struct pprof_column){xstrdup("self"), "nanoseconds", 0});
         vec_push(&encoder->columns, (struct pprof_column){xstrdup("calls"), "count", 0});
     }
-    for (size_t i = 0; i < profile->events.count; i++)
-        vec_push(&encoder->event_columns, NONE);
+    encoder->event_columns = indexes__new(profile->events.count);
     for (size_t i = 0; i < (chosen ? chosen->count : profile->events.count); i++) {
         u32 event = chosen ? chosen->items[i] : i;
 
@@ -103,7 +103,7 @@ static pprof_label_vec label_process(struct encoder *encoder, u32 index)
     char pid[sizeof("4294967295")];
 
     if (encoder->options->process_labels) {
-        vec_for_each(label, &encoder->options->process_labels[index])
+        vec_for_each (label, &encoder->options->process_labels[index])
             add_label(encoder, &labels, label->key, label->value);
         return labels;
     }
@@ -123,10 +123,10 @@ static void gather_labels(struct encoder *encoder)
         char *identity = xstrdup("");
         bool added;
 
-        vec_for_each(label, &labels) {
-            char *longer = xasprintf("%s%u=%u,", identity,
-                                     keyset__find(encoder->label_texts, label->key),
-                                     keyset__find(encoder->label_texts, label->value));
+        vec_for_each (label, &labels) {
+            char *longer =
+                xasprintf("%s%u=%u,", identity, keyset__find(encoder->label_texts, label->key),
+                          keyset__find(encoder->label_texts, label->value));
 
             free(identity);
             identity = longer;
@@ -159,26 +159,15 @@ static void add_value(struct encoder *encoder, u32 process, u32 location, u32 ca
 static void gather_samples(struct encoder *encoder)
 {
     const struct profile *profile = encoder->profile;
-    const u32_vec *entries = encoder->options->entries;
-    bool traced = profile->stacks == STACKS_CALLS;
-    size_t count = entries ? entries->count : traced ? profile->calls.count : profile->cells.count;
 
-    for (size_t i = 0; i < count; i++) {
-        size_t index = entries ? entries->items[i] : i;
+    vec_for_each (cell, &profile->cells)
+        add_value(encoder, cell->process, cell->location, cell->callers,
+                  encoder->event_columns[cell->event], cell->total);
+    vec_for_each (call, &profile->calls) {
+        const struct profile_node *node = &profile->nodes.items[call->node];
 
-        if (traced) {
-            const struct profile_call *call = &profile->calls.items[index];
-            const struct profile_node *node = &profile->nodes.items[call->node];
-
-            add_value(encoder, call->process, node->location, node->parent, 0,
-                      call->stats.self.sum);
-            add_value(encoder, call->process, node->location, node->parent, 1, call->stats.count);
-        } else {
-            const struct profile_cell *cell = &profile->cells.items[index];
-
-            add_value(encoder, cell->process, cell->location, cell->callers,
-                      encoder->event_columns.items[cell->event], cell->total);
-        }
+        add_value(encoder, call->process, node->location, node->parent, 0, call->stats.self.sum);
+        add_value(encoder, call->process, node->location, node->parent, 1, call->stats.count);
     }
 }
 
@@ -238,12 +227,12 @@ static u32 write_part(struct encoder *encoder, u32 first, pprof_part_vec *parts)
 
 static void clear_encoder(struct encoder *encoder)
 {
-    vec_for_each(column, &encoder->columns)
+    vec_for_each (column, &encoder->columns)
         free(column->name);
-    vec_for_each(labels, &encoder->label_sets)
+    vec_for_each (labels, &encoder->label_sets)
         vec_free(labels);
     vec_free(&encoder->columns);
-    vec_free(&encoder->event_columns);
+    free(encoder->event_columns);
     vec_free(&encoder->process_sets);
     vec_free(&encoder->label_sets);
     vec_free(&encoder->values);
@@ -281,7 +270,7 @@ int pprof__encode(const struct profile *profile, const struct pprof_options *opt
 
 void pprof_part_vec__free(pprof_part_vec *parts)
 {
-    vec_for_each(part, parts)
+    vec_for_each (part, parts)
         free(part->data);
     vec_free(parts);
 }

@@ -18,11 +18,10 @@ typedef VEC(struct pprof_label) pprof_label_vec;
 struct pprof_options {
     /* The labels of each of the profile's processes, or NULL for comm, pid and cgroup. */
     const pprof_label_vec *process_labels;
-    const u32_vec *entries; /* only these indexes of `cells` (or `calls`); NULL for all */
-    const u32_vec *events;  /* only these events; NULL for all that were sampled */
-    bool for_servers;       /* the values' names keep to [A-Za-z0-9_], and stay distinct */
-    size_t max_samples; /* in one part, or 0 for no limit */
-    size_t max_bytes;   /* of one part before compression, or 0 for no limit */
+    const u32_vec *events; /* only these events; NULL for all that were sampled */
+    bool for_servers;      /* the values' names keep to [A-Za-z0-9_], and stay distinct */
+    size_t max_samples;    /* in one part, or 0 for no limit */
+    size_t max_bytes;      /* of one part before compression, or 0 for no limit */
 };
 
 /* A complete profile, compressed with gzip. */

@@ -170,7 +170,7 @@ static void add_header(struct pprof_writer *writer, const struct pprof_column *c
 
         append_entry(writer, value_types, &type);
     }
-    vec_for_each(notice, &profile->notices)
+    vec_for_each (notice, &profile->notices)
         append_entry(writer, comments, add_string(writer, *notice));
 }
 

@@ -1,0 +1,108 @@
+#include "export/export.h"
+
+#include "cli/input.h"
+#include "profile/file.h"
+#include "util/log.h"
+
+struct settings {
+    struct input_options input;
+    struct export_options export;
+};
+
+#define FIELD(name) offsetof(struct export_options, name)
+
+static const struct option_spec output_specs[] = {
+    {0, "format", OPTION_CHOICE, FIELD(format), "FORMAT", .choices = export_format_names,
+     .help = "autofdo, gcov, llvm, profgen, bolt, pprof or folded"},
+    {'o', "output", OPTION_TEXT, FIELD(path), "FILE",
+     .help = "write FILE, or FILE.EVENT for each of several events; - is standard output"},
+    {'e', "event", OPTION_TEXTS, FIELD(events), "NAME,...", .help = "export only these events"},
+    {0},
+};
+
+static const struct option_spec compiler_specs[] = {
+    {0, "agg", OPTION_TEXTS, FIELD(agg), "[EVENT=]RULE",
+     .help = "gcov and llvm: give a line the sum, max or peak of its instructions"},
+    {0, "gcc", OPTION_NUMBER, FIELD(gcc), "N", .min = 5, .max = 99,
+     .help = "gcov: write for GCC N (default: the one that built the binary)"},
+    {0, "addresses", OPTION_CHOICE, FIELD(addresses), "image|file",
+     .choices = autofdo_address_names,
+     .help = "autofdo: offsets in the loaded image for AutoFDO 0.19 (default), or in the file for "
+             "later converters"},
+    {0},
+};
+
+static int check_settings(const struct export_options *options, struct error *error)
+{
+    if (options->format == NOT_CHOSEN)
+        return error__usage(error,
+                            "choose a --format: gcov for GCC, llvm for clang, bolt, pprof, folded "
+                            "for flame graph tools, or autofdo or profgen for those converters");
+    if (!options->path)
+        return error__usage(error, "name the file to write with -o FILE, or use -o - for stdout");
+    return 0;
+}
+
+static int run(void *context, char **operands, struct error *error)
+{
+    struct settings *settings = context;
+    struct export_options *options = &settings->export;
+    char *default_input = PROFILE_DEFAULT_PATH;
+    struct naming_options naming = options->naming;
+    struct export_report report = {0};
+    struct profile *profile = NULL;
+    int result = check_settings(options, error);
+
+    (void)operands;
+    if (result)
+        return result;
+    options->inputs = settings->input.paths.count
+                          ? settings->input.paths
+                          : (string_vec){.items = &default_input, .count = 1};
+    naming.no_lines = naming.no_lines || !export__uses_lines(options->format);
+    result = input__load(&settings->input, &naming, &profile, error)
+                 ?: export__run(profile, options, &report, error);
+    vec_for_each (warning, &report.warnings)
+        log__warning("%s", *warning);
+    for (size_t i = 0; !result && i < report.written.count; i++)
+        log__info("wrote %s", report.written.items[i]);
+    if (!result && report.next_command)
+        log__info("next: %s", report.next_command);
+    export_report__clear(&report);
+    profile__free(profile);
+    return result;
+}
+
+const struct command export_command = {
+    .name = "export",
+    .summary = "write a profile for a compiler, BOLT, pprof or a flame graph tool",
+    .usage = "[-i FILE|DIR] --format FORMAT [OPTIONS] -o FILE",
+    .description =
+        "gcov is what GCC reads with -fauto-profile, llvm what clang reads with "
+        "-fprofile-sample-use, and bolt what llvm-bolt reads with -data. autofdo and profgen are "
+        "the input of AutoFDO's converters and of llvm-profgen. Each of these describes one "
+        "binary: "
+        "the first --binary, or else the executable with the most samples. All but bolt need it "
+        "built with -g, and with clang also -fdebug-info-for-profiling.\n"
+        "pprof and folded hold the whole profile, with its stacks and inlined calls. Only pprof "
+        "holds several events; the others write a file for each.",
+    .examples = "# Rebuild with GCC\n"
+                "profagg export --format gcov -o app.afdo\n"
+                "gcc -O2 -g -fauto-profile=app.afdo -o app app.c\n"
+                "# A week of the daemon's samples of one library, for clang\n"
+                "profagg export -i /var/lib/profagg --since 7d --format llvm --binary libapp.so -o "
+                "libapp.prof\n"
+                "# One event's stacks, for another tool\n"
+                "profagg export --format folded --event cycles -o - | flamegraph.pl >cycles.svg",
+    .groups =
+        (const struct option_group[]){
+            {"Input", input_option_specs, offsetof(struct settings, input)},
+            {"Output", output_specs, offsetof(struct settings, export)},
+            {"Compiler profiles", compiler_specs, offsetof(struct settings, export)},
+            {"Binaries", naming_option_specs, offsetof(struct settings, export.naming)},
+            {0},
+        },
+    .settings_size = sizeof(struct settings),
+    .defaults = &(const struct settings){.export = {.format = NOT_CHOSEN, .addresses = NOT_CHOSEN}},
+    .run = run,
+};

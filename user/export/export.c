@@ -1,0 +1,308 @@
+#include "export/export.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analysis/sums.h"
+#include "analysis/warnings.h"
+#include "export/format.h"
+#include "util/format.h"
+#include "util/outfile.h"
+#include "util/shell.h"
+
+#define FILE_MODE 0666
+
+const char *const export_format_names[] = {"autofdo", "gcov",  "llvm",   "profgen",
+                                           "bolt",    "pprof", "folded", NULL};
+const char *const autofdo_address_names[] = {"image", "file", NULL};
+
+static const struct export_format *const formats[] = {
+    [EXPORT_AUTOFDO] = &autofdo_format, [EXPORT_GCOV] = &gcov_format,
+    [EXPORT_LLVM] = &llvm_format,       [EXPORT_PROFGEN] = &profgen_format,
+    [EXPORT_BOLT] = &bolt_format,       [EXPORT_PPROF] = &pprof_format,
+    [EXPORT_FOLDED] = &folded_format,
+};
+
+struct exporter {
+    struct export_job job;
+    const struct export_format *format;
+    enum rule *rules;
+    struct tally *totals; /* by event, in the whole profile */
+    struct keyset *paths;
+    VEC(struct outfile *) files;
+};
+
+bool export__uses_lines(enum export_format_id format)
+{
+    return !formats[format]->no_lines;
+}
+
+static void warn_of_idle_options(struct exporter *exporter)
+{
+    struct export_job *job = &exporter->job;
+    const struct export_options *options = job->options;
+    const char *name = export_format_names[options->format];
+
+    if (options->agg.count && !exporter->format->by_line)
+        export_job__warn(job, "--agg has no effect on %s, whose readers combine the addresses",
+                         name);
+    if (options->gcc && options->format != EXPORT_GCOV)
+        export_job__warn(job, "--gcc has no effect on %s", name);
+    if (options->addresses != NOT_CHOSEN && options->format != EXPORT_AUTOFDO)
+        export_job__warn(job, "--addresses has no effect on %s", name);
+}
+
+static int choose_events(struct exporter *exporter, struct error *error)
+{
+    struct export_job *job = &exporter->job;
+    const struct profile *profile = job->profile;
+    u32_vec selected = {0};
+    int result = events__select(profile, &job->options->events, &selected, error);
+
+    for (size_t i = 0; !result && i < selected.count; i++) {
+        job->event = selected.items[i];
+        if (event__is_sampled(profile, job->event))
+            vec_push(&job->events, job->event);
+        else if (job->options->events.count)
+            result = error__set(error, ENODATA, "%s could not be sampled; choose another --event",
+                                event__name(job->profile, job->event));
+    }
+    vec_free(&selected);
+    return result
+               ?: rules__choose(profile, &job->options->agg, RULES_FOR_COMPILERS, &exporter->rules,
+                                error);
+}
+
+static u32 first_event_with_samples(const struct export_job *job, const struct tally *totals)
+{
+    vec_for_each (event, &job->events)
+        if (totals[*event].total)
+            return *event;
+    return NONE;
+}
+
+static int no_samples(const struct export_job *job, struct error *error)
+{
+    bool chosen = job->options->events.count;
+
+    return error__set(
+        error, ENODATA, "%s has no samples%s; record for longer or with a higher -F%s",
+        job->binary ? job->binary->path : "the profile", chosen ? " of the chosen --event" : "",
+        job->binary ? ", or choose another --binary" : "");
+}
+
+static int check_calls(const struct exporter *exporter, struct error *error)
+{
+    const struct export_job *job = &exporter->job;
+
+    if (exporter->format->one_binary)
+        return error__set(error, ENODATA,
+                          "%s needs samples, and this profile holds timed calls; use `profagg "
+                          "record`, or --format pprof or folded",
+                          export_format_names[job->options->format]);
+    vec_for_each (call, &job->profile->calls)
+        if (call->stats.self.sum)
+            return 0;
+    return error__set(error, ENODATA,
+                      "no traced call returned; trace for longer, or other functions with -f");
+}
+
+static int choose_samples(struct exporter *exporter, struct error *error)
+{
+    struct export_job *job = &exporter->job;
+    int result = choose_events(exporter, error);
+
+    if (result)
+        return result;
+    job->event = first_event_with_samples(job, exporter->totals);
+    if (job->profile->stacks == STACKS_CALLS)
+        return check_calls(exporter, error);
+    if (job->event == NONE)
+        return no_samples(job, error);
+    if (!exporter->format->one_binary)
+        return 0;
+    result = binary__choose(job->profile, &job->options->naming, job->event, &job->binary, error);
+    if (!result && first_event_with_samples(job, job->binary->totals) == NONE)
+        return no_samples(job, error);
+    return result;
+}
+
+/* FILE.EVENT, with a number added if two events would give one name. */
+static const char *path_for_event(struct exporter *exporter)
+{
+    const struct export_job *job = &exporter->job;
+    char *path = xasprintf("%s.%s", job->options->path, event__name(job->profile, job->event));
+    bool added = false;
+    u32 number;
+
+    for (char *at = path + strlen(job->options->path); *at; at++)
+        if (*at == '/' || (u8)*at <= ' ' || *at == '\x7f')
+            *at = '_';
+    number = keyset__add(exporter->paths, path, &added);
+    for (u32 suffix = 2; !added; suffix++) {
+        char *numbered = xasprintf("%s.%u", path, suffix);
+
+        number = keyset__add(exporter->paths, numbered, &added);
+        free(numbered);
+    }
+    free(path);
+    return keyset__key(exporter->paths, number);
+}
+
+static char *describe_contents(const struct exporter *exporter)
+{
+    const struct export_job *job = &exporter->job;
+    const struct tally *whole, *own;
+    u64 samples = 0;
+
+    if (job->event == NONE)
+        return xstrdup("the self time of the traced calls");
+    whole = &exporter->totals[job->event];
+    if (exporter->format->all_events && job->events.count > 1) {
+        vec_for_each (event, &job->events)
+            samples += exporter->totals[*event].samples;
+        return xasprintf("%s samples of %zu events", format__count(samples).text,
+                         job->events.count);
+    }
+    if (!job->binary)
+        return xasprintf("%s samples of %s", format__count(whole->samples).text,
+                         event__name(job->profile, job->event));
+    own = &job->binary->totals[job->event];
+    return xasprintf("%s samples of %s in %s (%.1f%% of the event)%s%s",
+                     format__count(own->samples).text, event__name(job->profile, job->event),
+                     job->binary->path, tally__percent(own, whole, PERCENT_GLOBAL_PERIOD),
+                     exporter->format->by_line ? ", per line the " : "",
+                     exporter->format->by_line ? rule__name(job->rule) : "");
+}
+
+static void report_file(struct exporter *exporter)
+{
+    const struct export_job *job = &exporter->job;
+    bool to_stdout = strcmp(job->path, "-") == 0;
+    char *contents = describe_contents(exporter);
+
+    vec_push(&job->report->written,
+             xasprintf("%s: %s", to_stdout ? "standard output" : job->path, contents));
+    free(contents);
+    if (!to_stdout && !job->report->next_command) {
+        char *file = shell__quote(job->path);
+        char *binary = job->binary ? shell__quote(job->binary->path) : NULL;
+
+        job->report->next_command = exporter->format->next_command(job, file, binary);
+        free(file);
+        free(binary);
+    }
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static int protect_inputs(const struct export_job *job, const char *path, struct error *error)
+{
+    vec_for_each (input, &job->options->inputs)
+        if (is_same_file(path, *input))
+            return error__usage(error, "%s is the profile being read; give -o another name", path);
+    if (job->binary && is_same_file(path, job->binary->path))
+        return error__usage(error, "%s is the recorded binary; give -o another name", path);
+    return 0;
+}
+
+static int write_file(struct exporter *exporter, const char *path, struct error *error)
+{
+    struct export_job *job = &exporter->job;
+    struct outfile *file = NULL;
+    int result = protect_inputs(job, path, error) ?: outfile__open(path, FILE_MODE, &file, error);
+
+    if (result)
+        return result;
+    vec_push(&exporter->files, file);
+    if (exporter->format->binary_data && isatty(fileno(outfile__stream(file))))
+        return error__usage(error, "%s is not text; give -o a file, or redirect the output",
+                            export_format_names[job->options->format]);
+    job->path = path;
+    job->rule = job->event == NONE ? RULE_SUM : exporter->rules[job->event];
+    result = exporter->format->write(job, outfile__stream(file), error);
+    if (!result)
+        report_file(exporter);
+    return result;
+}
+
+static int write_each_event(struct exporter *exporter, struct error *error)
+{
+    struct export_job *job = &exporter->job;
+    const struct tally *totals = job->binary ? job->binary->totals : exporter->totals;
+    int result = 0;
+
+    if (strcmp(job->options->path, "-") == 0)
+        return error__usage(error, "%s holds one event and there are %zu; choose one with --event",
+                            export_format_names[job->options->format], job->events.count);
+    for (size_t i = 0; !result && i < job->events.count; i++) {
+        const char *path;
+
+        job->event = job->events.items[i];
+        path = path_for_event(exporter);
+        if (totals[job->event].total)
+            result = write_file(exporter, path, error);
+        else
+            export_job__warn(job, "%s is not written: %s has no samples in %s", path,
+                             event__name(job->profile, job->event),
+                             job->binary ? job->binary->path : "the profile");
+    }
+    return result;
+}
+
+static int write_files(struct exporter *exporter, struct error *error)
+{
+    struct export_job *job = &exporter->job;
+    int result = exporter->format->prepare ? exporter->format->prepare(job, error) : 0;
+
+    if (result)
+        return result;
+    if (exporter->format->all_events || job->events.count <= 1)
+        result = write_file(exporter, job->options->path, error);
+    else
+        result = write_each_event(exporter, error);
+    for (size_t i = 0; !result && i < exporter->files.count; i++)
+        result = outfile__commit(exporter->files.items[i], error);
+    return result;
+}
+
+int export__run(const struct profile *profile, const struct export_options *options,
+                struct export_report *report, struct error *error)
+{
+    struct exporter exporter = {
+        .job = {.profile = profile, .options = options, .report = report},
+        .format = formats[options->format],
+        .totals = sums__by_event(profile),
+        .paths = keyset__new(0),
+    };
+    int result;
+
+    warnings__list(profile, &report->warnings);
+    warn_of_idle_options(&exporter);
+    result = choose_samples(&exporter, error) ?: write_files(&exporter, error);
+    vec_for_each (file, &exporter.files)
+        outfile__free(*file);
+    vec_free(&exporter.files);
+    vec_free(&exporter.job.events);
+    binary__free(exporter.job.binary);
+    profile__free(exporter.job.unsampled);
+    keyset__free(exporter.paths);
+    free(exporter.rules);
+    free(exporter.totals);
+    return result;
+}
+
+void export_report__clear(struct export_report *report)
+{
+    string_vec__free(&report->warnings);
+    string_vec__free(&report->written);
+    free(report->next_command);
+    report->next_command = NULL;
+}

@@ -1,0 +1,46 @@
+/* What export.c asks of a format, and what it gives it. */
+#pragma once
+
+#include <stdio.h>
+
+#include "export/binary.h"
+#include "export/export.h"
+
+/* export.c owns all of it. */
+struct export_job {
+    const struct profile *profile;
+    const struct export_options *options;
+    struct export_report *report;
+    u32_vec events;            /* all those being exported; none in a profile of calls */
+    struct binary *binary;     /* NULL unless the format is for one binary */
+    struct profile *unsampled; /* see source_profile__prepare() */
+    bool can_move_functions;   /* set by the bolt format */
+
+    /* The file being written. */
+    const char *path;
+    u32 event; /* the first of `events` if the format holds them all; NONE in a profile of calls */
+    enum rule rule;
+};
+
+struct export_format {
+    bool all_events; /* in one file */
+    bool one_binary;
+    bool by_line;     /* applies the rule */
+    bool no_lines;    /* needs no debug info */
+    bool binary_data; /* not for a terminal */
+    /* Runs once before the files are written; may be NULL. */
+    int (*prepare)(struct export_job *job, struct error *error);
+    /* The event has samples, in the binary if there is one. Write errors are found afterwards. */
+    int (*write)(struct export_job *job, FILE *out, struct error *error);
+    /* The command that takes the file further; the caller frees it. Paths come quoted. */
+    char *(*next_command)(const struct export_job *job, const char *file, const char *binary);
+};
+
+extern const struct export_format autofdo_format, gcov_format, llvm_format, profgen_format,
+    bolt_format, pprof_format, folded_format;
+
+/* Adds a warning to the report, unless it is there already. */
+void export_job__warn(struct export_job *job, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Warns that some of the event's samples in the binary are left out, if they are 1% or more. */
+void export_job__warn_left_out(struct export_job *job, u64 samples, const char *why);

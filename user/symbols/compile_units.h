@@ -1,0 +1,40 @@
+/* What the DWARF units that hold some functions say about how those were compiled. */
+#pragma once
+
+#include "util/error.h"
+#include "util/vec.h"
+
+enum compiler_family {
+    COMPILER_UNKNOWN,
+    COMPILER_GCC,
+    COMPILER_LLVM,
+};
+
+struct compiler {
+    u32 family;  /* enum compiler_family */
+    u32 version; /* GCC's major version; 0 for the others */
+};
+
+struct compiled_function {
+    u64 address, size; /* link-time */
+    /* Filled in by compile_units__read(); zeroes if no unit holds the function. */
+    struct compiler compiler;
+    u32 dwarf_version;
+    u32 compressed; /* 1 if the file's debug sections are */
+};
+
+typedef VEC(struct compiled_function) compiled_function_vec;
+
+/* The compiler that a DW_AT_producer string names. */
+struct compiler compiler__parse(const char *producer);
+
+/*
+ * Reads the DWARF of `fd` in a child process and fills in `functions`, which are sorted by address.
+ * Unless `line_starts` is NULL, it gets the addresses in them at which the line table has a row, in
+ * no order and with repeats.
+ */
+int compile_units__read(int fd, compiled_function_vec *functions, u64_vec *line_starts,
+                        struct error *error);
+
+/* The index of the function that holds `address`, or NONE. */
+u32 compiled_functions__find(const compiled_function_vec *functions, u64 address);
