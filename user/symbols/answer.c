@@ -77,6 +77,17 @@ void answer__symbol(struct answer *answer, size_t slot, const char *name, u64 ad
                                 .size = size});
 }
 
+void answer__elf_symbol(struct answer *answer, size_t slot, const char *name, const char *suffix,
+                        u64 address, u64 size)
+{
+    int length = strcspn(name, "@");
+    char *shown = xasprintf("%.*s%s", length, name, suffix);
+
+    if (length)
+        answer__symbol(answer, slot, shown, address, size);
+    free(shown);
+}
+
 void answer__frame(struct answer *answer, size_t slot, const struct source_frame *frame)
 {
     u32 function = put_string(answer, frame->function), file = put_string(answer, frame->file);

@@ -21,6 +21,9 @@ struct source_frame {
 
 /* `address` and `size` are 0 for generated code. */
 void answer__symbol(struct answer *answer, size_t slot, const char *name, u64 address, u64 size);
+/* The same with any symbol version replaced by `suffix`. An empty name is no answer. */
+void answer__elf_symbol(struct answer *answer, size_t slot, const char *name, const char *suffix,
+                        u64 address, u64 size);
 /* The frames of one slot are written together, innermost first. */
 void answer__frame(struct answer *answer, size_t slot, const struct source_frame *frame);
 /* Why slots without a symbol have none. */

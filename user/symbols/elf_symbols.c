@@ -24,6 +24,11 @@ struct slot {
     u64 above;               /* where the first starts, from here up to the next address */
 };
 
+/* Any of them may be NULL. */
+struct files {
+    struct elf_file *code, *debug, *mini_debug;
+};
+
 struct scan {
     const u64_vec *addresses;
     struct slot *slots;
@@ -102,6 +107,8 @@ static void scan_table(struct scan *scan, struct elf_file *file, const char *sec
 
 static void scan_file(struct scan *scan, struct elf_file *file)
 {
+    if (!file)
+        return;
     scan_table(scan, file, ".symtab");
     scan_table(scan, file, ".dynsym");
 }
@@ -181,51 +188,79 @@ static void find_frame_index(struct scan *scan, struct elf_file *code)
     scan->frame_index_address = elf_file__header(section).sh_addr;
 }
 
-/* Answers for each address that a symbol holds, and marks the slots that are left in `unnamed`. */
-static void answer_symbols(const struct scan *scan, const struct elf_file *code, u32_vec *unnamed,
-                           struct answer *answer)
+/* The caller frees the scan's slots. */
+static struct scan scan_files(const struct files *files, const u64_vec *addresses)
 {
-    for (size_t i = 0; i < scan->addresses->count; i++) {
-        struct candidate symbol = choose(scan, code, i);
-        char *name;
+    struct scan scan = {.addresses = addresses,
+                        .slots = xcalloc(addresses->count, sizeof(*scan.slots))};
 
-        if (!symbol.name) {
-            vec_push(unnamed, i);
-            continue;
-        }
-        name = xstrndup(symbol.name, strcspn(symbol.name, "@"));
-        answer__symbol(answer, i, name, symbol.start, symbol.end - symbol.start);
-        free(name);
+    for (size_t i = 0; i < addresses->count; i++)
+        scan.slots[i].above = UINT64_MAX;
+    scan_file(&scan, files->code);
+    scan_file(&scan, files->debug);
+    scan_file(&scan, files->mini_debug);
+    if (files->code)
+        find_frame_index(&scan, files->code);
+    spread_neighbours(&scan);
+    return scan;
+}
+
+static int compare_pointers(const void *a, const void *b)
+{
+    return COMPARE(((const struct pointer *)a)->target, ((const struct pointer *)b)->target);
+}
+
+/* Names each GOT entry for the function whose start it holds. */
+static void answer_pointers(const struct files *files, const u64_vec *addresses,
+                            pointer_vec *pointers, struct answer *answer)
+{
+    u64_vec targets = {0};
+    struct scan scan;
+
+    vec_sort(pointers, compare_pointers);
+    vec_for_each (pointer, pointers)
+        vec_push(&targets, pointer->target);
+    scan = scan_files(files, &targets);
+    for (size_t i = 0; i < targets.count; i++) {
+        struct candidate symbol = choose(&scan, files->code, i);
+        u32 slot = pointers->items[i].slot;
+
+        if (symbol.name && symbol.start == targets.items[i])
+            answer__elf_symbol(answer, slot, symbol.name, "@got", addresses->items[slot],
+                               sizeof(u64));
     }
+    free(scan.slots);
+    vec_free(&targets);
 }
 
 void elf_symbols__name(struct elf_file *code, struct elf_file *debug, const u64_vec *addresses,
                        struct answer *answer)
 {
-    struct scan scan = {.addresses = addresses,
-                        .slots = xcalloc(addresses->count, sizeof(*scan.slots))};
-    struct elf_file *mini = code && !debug ? elf_file__open_mini_debug(code) : NULL;
-    struct elf_file *files[] = {code, debug, mini};
+    struct files files = {code, debug, code && !debug ? elf_file__open_mini_debug(code) : NULL};
+    struct scan scan = scan_files(&files, addresses);
+    pointer_vec pointers = {0};
     u32_vec unnamed = {0};
 
-    for (size_t i = 0; i < addresses->count; i++)
-        scan.slots[i].above = UINT64_MAX;
-    for (size_t i = 0; i < ARRAY_SIZE(files); i++)
-        if (files[i])
-            scan_file(&scan, files[i]);
-    if (code)
-        find_frame_index(&scan, code);
-    spread_neighbours(&scan);
-    answer_symbols(&scan, code, &unnamed, answer);
+    for (size_t i = 0; i < addresses->count; i++) {
+        struct candidate symbol = choose(&scan, code, i);
+
+        if (symbol.name)
+            answer__elf_symbol(answer, i, symbol.name, "", symbol.start, symbol.end - symbol.start);
+        else
+            vec_push(&unnamed, i);
+    }
     if (code && unnamed.count) {
-        plt__name(code, debug, addresses, &unnamed, answer);
+        plt__name(code, debug, addresses, &unnamed, answer, &pointers);
         go_table__name(code, addresses, &unnamed, answer);
     }
+    if (pointers.count)
+        answer_pointers(&files, addresses, &pointers, answer);
     answer__reason(answer, "%s",
                    scan.complete ? "no symbol covers this address"
                                  : "the file is stripped; install its debug symbols, or name a "
                                    "copy that has them with --binary");
+    vec_free(&pointers);
     vec_free(&unnamed);
-    elf_file__free(mini);
+    elf_file__free(files.mini_debug);
     free(scan.slots);
 }

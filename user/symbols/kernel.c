@@ -14,6 +14,7 @@
 struct generated_code {
     u64 start, size;
     char *name;
+    bool carried; /* over from the previous profile */
 };
 
 struct kernel_names {
@@ -72,18 +73,29 @@ struct kernel_names *kernel_names__new(void)
     return kernel_names__new_under("");
 }
 
-static void forget_generated(struct kernel_names *names)
+/* Code that was there as one profile ended may have run in the next. */
+static void age_generated(struct kernel_names *names)
 {
-    vec_for_each (code, &names->generated)
-        free(code->name);
-    vec_free(&names->generated);
+    size_t kept = 0;
+
+    vec_for_each (code, &names->generated) {
+        if (code->carried) {
+            free(code->name);
+            continue;
+        }
+        code->carried = true;
+        names->generated.items[kept++] = *code;
+    }
+    names->generated.count = kept;
 }
 
 void kernel_names__free(struct kernel_names *names)
 {
     if (!names)
         return;
-    forget_generated(names);
+    vec_for_each (code, &names->generated)
+        free(code->name);
+    vec_free(&names->generated);
     kallsyms__free(names->symbols);
     vec_free(&names->listed);
     vec_free(&names->earlier);
@@ -100,7 +112,7 @@ bool kernel_names__hidden(const struct kernel_names *names)
 
 void kernel_names__note_code(struct kernel_names *names, u64 start, u64 size, const char *name)
 {
-    vec_push(&names->generated, (struct generated_code){start, size, xstrdup(name)});
+    vec_push(&names->generated, (struct generated_code){start, size, .name = xstrdup(name)});
 }
 
 /* Takes over `path`, a file of ELF notes. */
@@ -271,7 +283,7 @@ void kernel_names__apply(struct kernel_names *names, struct profile *profile, u3
             read_build_id(profile, xasprintf("%s/sys/kernel/notes", names->root));
         naming__add_kernel_lines(profile, object, options);
     }
-    forget_generated(names);
+    age_generated(names);
     vec_free(&names->earlier);
     names->earlier = placing.modules;
     keyset__free(placing.object_keys);

@@ -16,9 +16,9 @@ void kernel_names__free(struct kernel_names *names);
 bool kernel_names__hidden(const struct kernel_names *names);
 
 /*
- * Notes code that the kernel generated, such as a BPF program, for the next profile only. Note all
- * that may have run during it; repeats do no harm. /proc/kallsyms cannot serve here: it gives no
- * sizes, and forgets a program as soon as that is unloaded.
+ * Notes code that the kernel generated, such as a BPF program, for this profile and the next.
+ * Repeats do no harm. /proc/kallsyms cannot serve here: it gives no sizes, and forgets a program
+ * as soon as that is unloaded.
  */
 void kernel_names__note_code(struct kernel_names *names, u64 start, u64 size, const char *name);
 

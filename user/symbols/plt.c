@@ -28,7 +28,8 @@ struct plt {
     struct keyset *resolvers; /* numbers `resolver_names` by address */
     VEC(const char *) resolver_names;
     struct symbol_table imports;
-    struct bytes lazy;
+    /* NULL for a machine whose stubs are not known. */
+    struct stub (*decode)(struct bytes code, const GElf_Shdr *section, u64 offset);
 };
 
 static struct stub decode_x86(struct bytes code, const GElf_Shdr *section, u64 offset)
@@ -121,11 +122,23 @@ static bool is_resolved_at_load(const GElf_Rela *relocation)
            GELF_R_TYPE(relocation->r_info) == R_AARCH64_IRELATIVE;
 }
 
+/* Where the GOT begins. Most relocations are for the data before it. */
+static u64 first_got_entry(const struct elf_file *code)
+{
+    u64 first = UINT64_MAX;
+
+    elf_file__for_each_section (section, code)
+        if (text__starts_with(elf_file__name(code, section), ".got"))
+            first = min_u64(first, elf_file__header(section).sh_addr);
+    return first;
+}
+
 static void index_relocations(struct plt *plt)
 {
+    u64 first_entry = first_got_entry(plt->code);
+
     plt->targets = keyset__new(sizeof(u64));
     plt->imports = symbol_table__open(plt->code, elf_file__find(plt->code, ".dynsym"));
-    plt->lazy = elf_file__section(plt->code, ".rela.plt");
     elf_file__for_each_section (section, plt->code) {
         GElf_Shdr header = elf_file__header(section);
         GElf_Rela relocation;
@@ -137,7 +150,7 @@ static void index_relocations(struct plt *plt)
         table = elf_file__contents(plt->code, section);
         for (size_t at = 0; at + sizeof(relocation) <= table.size; at += sizeof(relocation)) {
             memcpy(&relocation, table.data + at, sizeof(relocation));
-            if (!GELF_R_SYM(relocation.r_info) && !is_resolved_at_load(&relocation))
+            if (relocation.r_offset < first_entry)
                 continue;
             keyset__add(plt->targets, &relocation.r_offset, &added);
             if (added)
@@ -146,68 +159,125 @@ static void index_relocations(struct plt *plt)
     }
 }
 
-/* The function that a stub leads to, or "". */
-static const char *stub_name(struct plt *plt, struct stub stub)
+/* What fills the GOT entry at `address`, or NULL. */
+static const GElf_Rela *relocation_at(struct plt *plt, u64 address)
 {
-    const GElf_Rela *relocation;
-    GElf_Sym entry;
     u32 number;
 
     if (!plt->targets)
         index_relocations(plt);
-    if (stub.lazy_index != NONE)
-        stub.target = bytes__number(plt->lazy, stub.lazy_index * sizeof(*relocation), 8);
-    number = keyset__find(plt->targets, &stub.target);
-    if (number >= plt->relocations.count)
+    number = keyset__find(plt->targets, &address);
+    return number < plt->relocations.count ? &plt->relocations.items[number] : NULL;
+}
+
+/* The symbol that the GOT entry at `address` is filled with, or "". */
+static const char *entry_name(struct plt *plt, u64 address)
+{
+    const GElf_Rela *relocation = relocation_at(plt, address);
+    GElf_Sym entry;
+
+    if (!relocation)
         return "";
-    relocation = &plt->relocations.items[number];
     if (is_resolved_at_load(relocation))
         return resolver_name(plt, relocation->r_addend);
     entry = symbol_table__entry(&plt->imports, GELF_R_SYM(relocation->r_info));
     return symbol_table__name(&plt->imports, &entry);
 }
 
-static void name_in_section(struct plt *plt, Elf_Scn *section, u16 machine,
-                            const u64_vec *addresses, const u32_vec *slots, struct answer *answer)
+static bool holds_stubs(const struct plt *plt, Elf_Scn *section)
 {
-    GElf_Shdr header = elf_file__header(section);
-    struct bytes code = elf_file__contents(plt->code, section);
+    const char *name = elf_file__name(plt->code, section);
 
-    vec_for_each (slot, slots) {
-        u64 offset = addresses->items[*slot] - header.sh_addr;
-        const char *target;
-        struct stub stub;
-        char *name;
-
-        if (offset >= code.size)
-            continue;
-        stub = (machine == EM_X86_64 ? decode_x86 : decode_arm64)(code, &header, offset);
-        target = stub_name(plt, stub);
-        if (!*target)
-            continue;
-        name = xasprintf("%.*s@plt", (int)strcspn(target, "@"), target);
-        answer__symbol(answer, *slot, name, stub.start, stub.size);
-        free(name);
-    }
+    return plt->decode && (text__starts_with(name, ".plt") || strcmp(name, ".iplt") == 0);
 }
 
-void plt__name(struct elf_file *code, struct elf_file *debug, const u64_vec *addresses,
-               const u32_vec *slots, struct answer *answer)
+static struct stub stub_at(struct plt *plt, Elf_Scn *section, u64 address)
+{
+    GElf_Shdr header = elf_file__header(section);
+    struct stub stub =
+        plt->decode(elf_file__contents(plt->code, section), &header, address - header.sh_addr);
+
+    if (stub.lazy_index != NONE)
+        stub.target = bytes__number(elf_file__section(plt->code, ".rela.plt"),
+                                    stub.lazy_index * sizeof(GElf_Rela), 8);
+    return stub;
+}
+
+static struct plt open_plt(struct elf_file *code, struct elf_file *debug)
 {
     struct plt plt = {.code = code, .debug = debug};
     GElf_Ehdr header;
 
-    if (!gelf_getehdr(code->elf, &header) || header.e_ident[EI_CLASS] != ELFCLASS64 ||
-        (header.e_machine != EM_X86_64 && header.e_machine != EM_AARCH64))
-        return;
-    elf_file__for_each_section (section, code) {
-        const char *name = elf_file__name(code, section);
+    if (gelf_getehdr(code->elf, &header) && header.e_ident[EI_CLASS] == ELFCLASS64)
+        plt.decode = header.e_machine == EM_X86_64    ? decode_x86
+                     : header.e_machine == EM_AARCH64 ? decode_arm64
+                                                      : NULL;
+    return plt;
+}
 
-        if (text__starts_with(name, ".plt") || strcmp(name, ".iplt") == 0)
-            name_in_section(&plt, section, header.e_machine, addresses, slots, answer);
+static void close_plt(struct plt *plt)
+{
+    keyset__free(plt->targets);
+    keyset__free(plt->resolvers);
+    vec_free(&plt->relocations);
+    vec_free(&plt->resolver_names);
+}
+
+static void answer_entry(struct plt *plt, u64 address, u32 slot, struct answer *answer,
+                         pointer_vec *pointers)
+{
+    const GElf_Rela *relocation = relocation_at(plt, address);
+
+    if (relocation && !GELF_R_SYM(relocation->r_info) && !is_resolved_at_load(relocation))
+        vec_push(pointers, (struct pointer){slot, relocation->r_addend});
+    else
+        answer__elf_symbol(answer, slot, entry_name(plt, address), "@got", address, sizeof(u64));
+}
+
+void plt__name(struct elf_file *code, struct elf_file *debug, const u64_vec *addresses,
+               const u32_vec *slots, struct answer *answer, pointer_vec *pointers)
+{
+    struct plt plt = open_plt(code, debug);
+
+    elf_file__for_each_section (section, code) {
+        GElf_Shdr header = elf_file__header(section);
+        bool stubs = holds_stubs(&plt, section);
+
+        if (!stubs && !(plt.decode && text__starts_with(elf_file__name(code, section), ".got")))
+            continue;
+        vec_for_each (slot, slots) {
+            u64 address = addresses->items[*slot];
+            struct stub stub;
+
+            if (address - header.sh_addr >= header.sh_size)
+                continue;
+            if (!stubs) {
+                answer_entry(&plt, address, *slot, answer, pointers);
+                continue;
+            }
+            stub = stub_at(&plt, section, address);
+            answer__elf_symbol(answer, *slot, entry_name(&plt, stub.target), "@plt", stub.start,
+                               stub.size);
+        }
     }
-    keyset__free(plt.targets);
-    keyset__free(plt.resolvers);
-    vec_free(&plt.relocations);
-    vec_free(&plt.resolver_names);
+    close_plt(&plt);
+}
+
+void plt__find(struct elf_file *code, const char *name, u64_vec *stubs)
+{
+    struct plt plt = open_plt(code, NULL);
+
+    elf_file__for_each_section (section, code) {
+        u64 start = elf_file__header(section).sh_addr;
+        u64 size = holds_stubs(&plt, section) ? elf_file__contents(code, section).size : 0;
+
+        for (u64 offset = 0; offset < size; offset += 4) {
+            struct stub stub = stub_at(&plt, section, start + offset);
+
+            if (stub.start == start + offset && stub.target &&
+                strcmp(entry_name(&plt, stub.target), name) == 0)
+                vec_push(stubs, stub.start);
+        }
+    }
+    close_plt(&plt);
 }

@@ -4,9 +4,21 @@
 #include "symbols/answer.h"
 #include "symbols/elf_file.h"
 
+/* A GOT entry that points into its own file. */
+struct pointer {
+    u32 slot;
+    u64 target;
+};
+
+typedef VEC(struct pointer) pointer_vec;
+
 /*
- * Answers "NAME@plt" for those of `slots` whose address is in a stub. Each stub is decoded, since
+ * Answers "NAME@plt" for those of `slots` whose address is in a stub, and "NAME@got" for GOT
+ * entries; those that name no symbol are appended to `pointers`. Each stub is decoded, since
  * linkers order and size them differently. `debug`, which may be NULL, has more of the symbols.
  */
 void plt__name(struct elf_file *code, struct elf_file *debug, const u64_vec *addresses,
-               const u32_vec *slots, struct answer *answer);
+               const u32_vec *slots, struct answer *answer, pointer_vec *pointers);
+
+/* Appends the start of each stub that leads to the function `name`. */
+void plt__find(struct elf_file *code, const char *name, u64_vec *stubs);
