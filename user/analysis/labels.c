@@ -9,7 +9,8 @@ struct labels {
     const struct profile *profile;
     const struct functions *functions;
     struct names *names;
-    string_vec of_function; /* NULL where the plain name will do, or until asked for */
+    const char **of_function; /* NULL until asked for */
+    string_vec made;          /* those of them that are not plain names */
     string_vec of_object;
     bool *shares_path;
 };
@@ -137,22 +138,23 @@ static char *qualify(struct labels *labels, u32 index, bool second_attempt)
                      labels->profile->symbols.items[location->symbol].address);
 }
 
+static const char *keep(struct labels *labels, char *label)
+{
+    vec_push(&labels->made, label);
+    return label;
+}
+
 static void label_functions(struct labels *labels)
 {
-    bool changed = true;
+    size_t count = labels->functions->list.count;
 
-    vec_resize(&labels->of_function, labels->functions->list.count);
-    for (int attempt = 0; changed && attempt < 2; attempt++) {
+    labels->of_function = xcalloc(count, sizeof(*labels->of_function));
+    for (int attempt = 0; attempt == 0 || (attempt == 1 && labels->made.count); attempt++) {
         bool *repeated = find_repeated_functions(labels);
 
-        changed = false;
-        for (u32 i = 0; i < labels->of_function.count; i++) {
-            if (!repeated[i])
-                continue;
-            free(labels->of_function.items[i]);
-            labels->of_function.items[i] = qualify(labels, i, attempt);
-            changed = true;
-        }
+        for (u32 i = 0; i < count; i++)
+            if (repeated[i])
+                labels->of_function[i] = keep(labels, qualify(labels, i, attempt));
         free(repeated);
     }
 }
@@ -173,21 +175,28 @@ void labels__free(struct labels *labels)
 {
     if (!labels)
         return;
-    string_vec__free(&labels->of_function);
+    free(labels->of_function);
+    string_vec__free(&labels->made);
     string_vec__free(&labels->of_object);
     free(labels->shares_path);
     free(labels);
 }
 
-const char *labels__function(struct labels *labels, u32 function)
+static const char *plain_label(struct labels *labels, u32 function)
 {
-    char **label = &labels->of_function.items[function];
     const struct profile_location *location = location_of(labels, function);
 
-    if (!*label && is_unknown(labels, function))
-        *label = xasprintf(UNKNOWN_NAME " %s+0x%" PRIx64, labels__object(labels, location->object),
-                           location->address);
-    return *label ? *label : functions__name(labels->functions, function, labels->names);
+    if (!is_unknown(labels, function))
+        return functions__name(labels->functions, function, labels->names);
+    return keep(labels, xasprintf(UNKNOWN_NAME " %s+0x%" PRIx64,
+                                  labels__object(labels, location->object), location->address));
+}
+
+const char *labels__function(struct labels *labels, u32 function)
+{
+    if (!labels->of_function[function])
+        labels->of_function[function] = plain_label(labels, function);
+    return labels->of_function[function];
 }
 
 const char *labels__object(const struct labels *labels, u32 object)

@@ -3,6 +3,9 @@
 #include "analysis/paths.h"
 #include "analysis/sums.h"
 #include "util/indexes.h"
+#include "util/ranking.h"
+
+#define PREFETCH_DISTANCE 4
 
 typedef VEC(struct tally) tally_vec;
 
@@ -137,37 +140,45 @@ static struct tally *add_up_functions(const struct rows *rows)
     return sums;
 }
 
-static int compare_by_event(const struct rows *rows, const struct row *a, const struct row *b,
-                            u32 event)
+/* `tallies` is indexed by row number and event. */
+static void rank_by(const struct rows *rows, struct ranked *order, const struct tally *tallies,
+                    u32 event, enum rule rule)
 {
-    const struct tally *first = &rows__tallies(rows, a)[event];
-    const struct tally *second = &rows__tallies(rows, b)[event];
-    enum rule rule = rows->query.rules[event];
-    int own = COMPARE(tally__value(second, rule), tally__value(first, rule)), children;
+    size_t events = rows->profile->events.count;
 
-    own = own ? own : COMPARE(second->total, first->total);
-    if (!rows->with_children)
-        return own;
-    children = COMPARE(rows__children(rows, b)[event].total, rows__children(rows, a)[event].total);
-    if (rows->query.order_by_self)
-        return own ? own : children;
-    return children ? children : own;
+    for (size_t i = 0; i < rows->count; i++)
+        order[i].key = tally__value(&tallies[order[i].item * events + event], rule);
+    ranking__sort(order, rows->count);
 }
 
-static int compare_rows(const void *left, const void *right, void *context)
+/* The least important figure comes first. */
+static void rank_by_event(const struct rows *rows, struct ranked *order, u32 event)
 {
-    const struct rows *rows = context;
-    const struct row *a = left, *b = right;
+    enum rule rule = rows->query.rules[event];
+
+    if (rows->with_children && rows->query.order_by_self)
+        rank_by(rows, order, rows->with_children, event, RULE_SUM);
+    rank_by(rows, order, rows->own, event, RULE_SUM);
+    if (rule != RULE_SUM)
+        rank_by(rows, order, rows->own, event, rule);
+    if (rows->with_children && !rows->query.order_by_self)
+        rank_by(rows, order, rows->with_children, event, RULE_SUM);
+}
+
+static void sort_rows(struct rows *rows, const row_vec *by_number)
+{
     const u32_vec *chosen = rows->query.events;
-    size_t count = chosen ? chosen->count : rows->profile->events.count;
+    struct ranked *order = xcalloc(by_number->count, sizeof(*order));
 
-    for (size_t i = 0; i < count; i++) {
-        int order = compare_by_event(rows, a, b, chosen ? chosen->items[i] : i);
-
-        if (order)
-            return order;
-    }
-    return COMPARE(a->number, b->number);
+    rows->count = by_number->count;
+    for (size_t i = 0; i < rows->count; i++)
+        order[i].item = i;
+    for (size_t i = chosen ? chosen->count : rows->profile->events.count; i--;)
+        rank_by_event(rows, order, chosen ? chosen->items[i] : i);
+    rows->items = xcalloc(rows->count, sizeof(*rows->items));
+    for (size_t i = 0; i < rows->count; i++)
+        rows->items[i] = by_number->items[order[i].item];
+    free(order);
 }
 
 struct rows *rows__new(const struct profile *profile, const struct row_query *query)
@@ -189,13 +200,11 @@ struct rows *rows__new(const struct profile *profile, const struct row_query *qu
     grouping__free(maker.grouping);
     vec_resize(&maker.own, maker.items.count * maker.events);
     rows->own = maker.own.items;
-    rows->items = maker.items.items;
-    rows->count = maker.items.count;
+    sort_rows(rows, &maker.items);
+    vec_free(&maker.items);
 
     if (percent_type__is_local(query->percent_type))
         rows->of_function = add_up_functions(rows);
-    if (rows->count)
-        qsort_r(rows->items, rows->count, sizeof(*rows->items), compare_rows, rows);
     return rows;
 }
 
@@ -246,4 +255,25 @@ double rows__children_percent(const struct rows *rows, const struct row *row, u3
 const char *rows__symbol(const struct rows *rows, const struct row *row, struct names *names)
 {
     return functions__name(rows->functions, row->function, names);
+}
+
+void rows__prefetch(const struct rows *rows, size_t index)
+{
+    const struct profile *profile = rows->profile;
+    const struct row *far, *near;
+    const struct profile_location *location;
+
+    if (index + 2 * PREFETCH_DISTANCE >= rows->count)
+        return;
+    far = &rows->items[index + 2 * PREFETCH_DISTANCE];
+    __builtin_prefetch(&profile->locations.items[far->location]);
+    __builtin_prefetch(rows__tallies(rows, far));
+    __builtin_prefetch(&rows__tallies(rows, far)[profile->events.count - 1].peak);
+    near = &rows->items[index + PREFETCH_DISTANCE];
+    location = &profile->locations.items[near->location];
+    __builtin_prefetch(row__frame(profile, near));
+    if (location->symbol != NONE)
+        __builtin_prefetch(&profile->symbols.items[location->symbol]);
+    if (near->function != NONE)
+        __builtin_prefetch(&rows->functions->list.items[near->function]);
 }

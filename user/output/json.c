@@ -8,28 +8,38 @@
 
 #define BROKEN_LEVELS 2
 
-static bool needs_escape(u32 c)
+static bool is_plain(u8 c)
 {
-    return c < ' ' || (c > '~' && c <= 0xffff) || c == '<' || c == '>' || c == '&';
+    return c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '<' && c != '>' && c != '&';
+}
+
+/* Writes one character that is not plain, and returns its length. */
+static size_t write_special(FILE *out, const char *text)
+{
+    u32 c;
+    size_t length = text__decode(text, &c);
+
+    if (!length)
+        fprintf(out, "\\\\x%02x", (u8)*text);
+    else if (c == '"' || c == '\\')
+        fprintf(out, "\\%c", (char)c);
+    else if (c <= 0xffff)
+        fprintf(out, "\\u%04x", c);
+    else
+        fwrite(text, 1, length, out);
+    return length ? length : 1;
 }
 
 static void write_string(FILE *out, const char *text)
 {
     putc_unlocked('"', out);
     while (*text) {
-        u32 c = (u8)*text;
-        size_t length = c < 0x80 ? 1 : text__decode(text, &c);
+        size_t length = 0;
 
-        if (!length)
-            fprintf(out, "\\\\x%02x", (u8)*text);
-        else if (needs_escape(c))
-            fprintf(out, "\\u%04x", c);
-        else if (c == '"' || c == '\\')
-            fprintf(out, "\\%c", (char)c);
-        else
-            for (size_t i = 0; i < length; i++)
-                putc_unlocked(text[i], out);
-        text += length ? length : 1;
+        while (is_plain(text[length]))
+            length++;
+        fwrite_unlocked(text, 1, length, out);
+        text += length ? length : write_special(out, text);
     }
     putc_unlocked('"', out);
 }

@@ -135,8 +135,10 @@ void report__write_csv(const struct report *report, FILE *out)
 
     if (report->rows) {
         write_sample_headings(&csv, report);
-        for (size_t i = 0; i < report->rows->count && !ferror(out); i++)
+        for (size_t i = 0; i < report->rows->count && !ferror(out); i++) {
+            rows__prefetch(report->rows, i);
             write_sample_row(&csv, report, &report->rows->items[i]);
+        }
     } else {
         write_call_headings(&csv, report);
         vec_for_each (row, report->options->tree ? &report->call_tree : &report->call_table)

@@ -129,6 +129,7 @@ static void write_samples(struct json *json, const struct report *report)
     for (size_t i = 0; i < report->rows->count && !ferror(json->out); i++) {
         const struct row *row = &report->rows->items[i];
 
+        rows__prefetch(report->rows, i);
         json__begin_object(json, NULL);
         write_keys(json, report, row);
         write_figures(json, report, row);

@@ -148,10 +148,12 @@ static void give_line(struct table *table, size_t index, void *context)
     const struct writer *writer = context;
     const struct line *line = &writer->lines.items[index];
 
-    if (line->kind == LINE_ROW)
+    if (line->kind == LINE_ROW) {
+        rows__prefetch(writer->report->rows, line->index);
         give_row(writer, table, &writer->report->rows->items[line->index]);
-    else if (line->kind != LINE_BLANK)
+    } else if (line->kind != LINE_BLANK) {
         give_branch(writer, table, line);
+    }
 }
 
 static void list_branches(struct writer *writer, enum line_kind kind, struct branch_range range)

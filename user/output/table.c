@@ -1,6 +1,9 @@
 #include "output/table.h"
 
-#include "util/format.h"
+#include <math.h>
+#include <string.h>
+
+#include "util/decimal.h"
 
 #define GAP 2
 #define NARROWEST_TEXT 8
@@ -78,10 +81,16 @@ void table__cell(struct table *table, enum style style, const char *text)
 
 void table__percent(struct table *table, double percent)
 {
-    struct formatted number;
+    u64 hundredths = (u64)(fabs(percent) * 100 + 0.5);
+    char text[sizeof(struct decimal) + 8] = "-", *end = text + (percent < 0);
 
-    snprintf(number.text, sizeof(number.text), "%.2f%%", percent);
-    table__cell(table, style__of_percent(percent), number.text);
+    /* printf's floating point would take most of the time of a long table. */
+    end = stpcpy(end, decimal__of(hundredths / 100).text);
+    *end++ = '.';
+    *end++ = (char)('0' + hundredths / 10 % 10);
+    *end++ = (char)('0' + hundredths % 10);
+    *end = '%';
+    table__cell(table, style__of_percent(percent), text);
 }
 
 static void end_line(struct table *table)
