@@ -1,7 +1,9 @@
 # shellcheck shell=bash
 # Fetches and unpacks Debian packages of any release and architecture, leaving the machine's own
-# apt state alone. Expects $suite and $architecture.
+# apt state alone. Expects $kernel_suite and $architecture.
 # shellcheck disable=SC2154
+
+SUITE=bookworm
 
 # $DEBIAN_MIRROR, or the Debian archive among the machine's sources, or debootstrap's default.
 debian_mirror() {
@@ -26,11 +28,13 @@ private_apt() {
 
 # open_archive STATE
 open_archive() {
-    local mirror keyring=/usr/share/keyrings/debian-archive-keyring.gpg
+    local mirror name keyring=/usr/share/keyrings/debian-archive-keyring.gpg
     mirror=$(debian_mirror)
     mkdir -p "$1"/{lists/partial,archives/partial,none}
     : >"$1/status"
-    echo "deb [signed-by=$keyring target=Packages] $mirror $suite main" >"$1/sources.list"
+    for name in "$SUITE" "$kernel_suite"; do
+        echo "deb [signed-by=$keyring target=Packages] $mirror $name main"
+    done | uniq >"$1/sources.list"
     private_apt "$1" apt-get update --error-on=any
 }
 
@@ -47,7 +51,7 @@ unpack() {
 
 # kernel_package STATE METAPACKAGE: the package that holds the image.
 kernel_package() {
-    private_apt "$1" apt-cache depends "$2" | awk '$1 == "Depends:" && !seen++ { print $2 }'
+    private_apt "$1" apt-cache depends "$2/$kernel_suite" | awk '$1 == "Depends:" && !seen++ { print $2 }'
 }
 
 # libraries STATE PACKAGE...: these and the libraries that they need, less the compiler's own.

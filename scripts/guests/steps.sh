@@ -20,3 +20,8 @@ record() {
 wait_until() {
     until "$@"; do sleep 0.1; done
 }
+
+# is_recording PID: whether that profagg has started sampling and waits in its main loop.
+is_recording() {
+    grep -qE 'ep_?poll' "/proc/$1/wchan"
+}

@@ -201,7 +201,7 @@ int terms__apply_to(const struct typed_event *typed, const char *event, const st
     int result = event ? apply_event(typed, event, typed->place, instance, error) : 0;
 
     vec_for_each (term, &typed->terms) {
-        if (result || !is_for_pmu(term) || !event_in(term, pmu))
+        if (result || !pmu || !is_for_pmu(term) || !event_in(term, pmu))
             continue;
         result = apply_named(typed, term, pmus, instance, error);
         if (!result && named)
