@@ -21,6 +21,8 @@ struct outfile {
     int directory;
     char *name;
     char temporary[64];
+    gid_t group; /* that may read it, or NONE */
+    bool must_be_new;
     enum {
         DIRECT,  /* nothing to rename or remove */
         UNNAMED, /* vanishes by itself, even if the process is killed */
@@ -165,7 +167,7 @@ static int open_stream(struct outfile *file, mode_t mode, struct error *error)
     return error__errno(error, "cannot write %s", file->path);
 }
 
-int outfile__open(const char *path, mode_t mode, struct outfile **result, struct error *error)
+int outfile__start(const char *path, mode_t mode, struct outfile **result, struct error *error)
 {
     struct outfile *file = xcalloc(1, sizeof(*file));
     int status;
@@ -173,13 +175,22 @@ int outfile__open(const char *path, mode_t mode, struct outfile **result, struct
     file->path = xstrdup(path);
     file->name = xstrdup(path);
     file->directory = -1;
+    file->group = NONE;
     status = open_stream(file, mode, error);
     if (status) {
-        error__append(error, "; choose another place with -o");
         outfile__free(file);
         file = NULL;
     }
     *result = file;
+    return status;
+}
+
+int outfile__open(const char *path, mode_t mode, struct outfile **file, struct error *error)
+{
+    int status = outfile__start(path, mode, file, error);
+
+    if (status)
+        error__append(error, "; choose another place with -o");
     return status;
 }
 
@@ -188,22 +199,40 @@ FILE *outfile__stream(struct outfile *file)
     return file->stream;
 }
 
-static int put_in_place(struct outfile *file)
+void outfile__share(struct outfile *file, gid_t group)
 {
-    int fd = fileno(file->stream), directory;
+    file->group = group;
+}
+
+static int give_name(struct outfile *file, int fd)
+{
     char self[32];
 
-    if (fsync(fd) != 0)
-        return -1;
+    snprintf(self, sizeof(self), "/proc/self/fd/%d", fd);
+    if (file->state == UNNAMED && file->must_be_new)
+        return linkat(AT_FDCWD, self, file->directory, file->name, AT_SYMLINK_FOLLOW);
     if (file->state == UNNAMED) {
-        snprintf(self, sizeof(self), "/proc/self/fd/%d", fd);
         if (linkat(AT_FDCWD, self, file->directory, file->temporary, AT_SYMLINK_FOLLOW) != 0)
             return -1;
         file->state = NAMED;
     }
+    /* Not every file system has RENAME_NOREPLACE. */
+    if (file->must_be_new && faccessat(file->directory, file->name, F_OK, 0) == 0) {
+        errno = EEXIST;
+        return -1;
+    }
+    return renameat(file->directory, file->temporary, file->directory, file->name);
+}
+
+static int put_in_place(struct outfile *file)
+{
+    int fd = fileno(file->stream), directory;
+
+    if (file->group != NONE && (fchown(fd, -1, file->group) != 0 || fchmod(fd, 0640) != 0))
+        return -1;
     /* Some file systems have no owners; the file is still worth keeping. */
-    (void)!fchown(fd, sudo_id("SUDO_UID"), sudo_id("SUDO_GID"));
-    if (renameat(file->directory, file->temporary, file->directory, file->name) != 0)
+    (void)!fchown(fd, sudo_id("SUDO_UID"), file->group == NONE ? sudo_id("SUDO_GID") : NONE);
+    if (fsync(fd) != 0 || give_name(file, fd) != 0)
         return -1;
     file->state = DIRECT;
     directory = openat(file->directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -219,6 +248,12 @@ int outfile__commit(struct outfile *file, struct error *error)
         (file->state != DIRECT && put_in_place(file) != 0))
         return error__errno(error, "cannot write %s", file->path);
     return 0;
+}
+
+int outfile__commit_new(struct outfile *file, struct error *error)
+{
+    file->must_be_new = true;
+    return outfile__commit(file, error);
 }
 
 void outfile__free(struct outfile *file)

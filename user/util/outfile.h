@@ -14,13 +14,20 @@
 struct outfile;
 
 /* Starts a file with permissions `mode` less the umask. Fails now if it could not be kept later. */
+int outfile__start(const char *path, mode_t mode, struct outfile **file, struct error *error);
+/* The same for the file that -o names, which the message of a failure then points to. */
 int outfile__open(const char *path, mode_t mode, struct outfile **file, struct error *error);
 
 /* Where to write. The outfile owns the stream; write errors are reported by outfile__commit(). */
 FILE *outfile__stream(struct outfile *file);
 
+/* Lets `group` read the file, whatever the umask, once it is committed. */
+void outfile__share(struct outfile *file, gid_t group);
+
 /* Puts the file in place. */
 int outfile__commit(struct outfile *file, struct error *error);
+/* The same, but fails with -EEXIST rather than replace a file. */
+int outfile__commit_new(struct outfile *file, struct error *error);
 
 /* Releases the file, discarding it unless it was committed. Accepts NULL. */
 void outfile__free(struct outfile *file);
