@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # push, against a mock that decodes and checks every request.
-# shellcheck disable=SC2154 # service.bash and bats set url, started and stderr
+# shellcheck disable=SC2154,SC2030,SC2031 # start_mock sets url in each test
 
 load service
 

@@ -35,7 +35,7 @@ static json_object *array_of(json_object *item)
     return array;
 }
 
-static json_object *label_array(const label_vec *labels)
+static json_object *label_array(const label_set *labels)
 {
     json_object *array = json_object_new_array();
 
@@ -63,7 +63,7 @@ static json_object *content_id(const void *pprof, size_t size)
     return id;
 }
 
-char *backend__request(enum backend_kind kind, const label_vec *labels, const void *pprof,
+char *backend__request(enum backend_kind kind, const label_set *labels, const void *pprof,
                        size_t size)
 {
     char *encoded = base64__encode(pprof, size), *text;

@@ -1,7 +1,7 @@
 /* What Pyroscope and Parca each expect of a request. */
 #pragma once
 
-#include "service/labels.h"
+#include "service/label_set.h"
 
 enum backend_kind {
     BACKEND_PYROSCOPE,
@@ -23,5 +23,5 @@ struct backend {
 const struct backend *backend__get(enum backend_kind kind);
 
 /* The JSON that carries a pprof file. Equal input gives equal text. The caller frees it. */
-char *backend__request(enum backend_kind kind, const label_vec *labels, const void *pprof,
+char *backend__request(enum backend_kind kind, const label_set *labels, const void *pprof,
                        size_t size);

@@ -75,7 +75,7 @@ static int parse_file(struct ledger *ledger, char *text, struct error *error)
 static int rewrite(struct ledger *ledger, struct error *error)
 {
     struct outfile *file;
-    int result = outfile__open(ledger->path, 0600, &file, error);
+    int result = outfile__start(ledger->path, 0600, &file, error);
 
     if (result)
         return result;

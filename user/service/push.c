@@ -35,7 +35,7 @@ struct pass {
 struct push {
     const struct push_options *options;
     struct part_limits limits;
-    label_vec labels;
+    label_set labels;
     struct sender *sender;
     struct ledger *ledger;
     int signals, changes;
@@ -45,7 +45,7 @@ static int encode(const struct push *push, const struct profile *profile,
                   const struct part_limits *limits, pprof_part_vec *parts, struct error *error)
 {
     size_t count = profile->processes.count;
-    label_vec *owned = xcalloc(count, sizeof(*owned));
+    label_set *owned = xcalloc(count, sizeof(*owned));
     pprof_label_vec *labels = xcalloc(count, sizeof(*labels));
     const struct pprof_options options = {.process_labels = labels,
                                           .for_servers = true,
@@ -54,15 +54,15 @@ static int encode(const struct push *push, const struct profile *profile,
     int result;
 
     for (size_t i = 0; i < count; i++) {
-        labels__add_cgroup(&owned[i], profile__string(profile, profile->processes.items[i].cgroup),
-                           &push->labels);
+        label_set__add_cgroup(
+            &owned[i], profile__string(profile, profile->processes.items[i].cgroup), &push->labels);
         vec_for_each (label, &owned[i])
             vec_push(&labels[i], (struct pprof_label){label->name, label->value});
     }
     result = pprof__encode(profile, &options, parts, error);
     for (size_t i = 0; i < count; i++) {
         vec_free(&labels[i]);
-        labels__clear(&owned[i]);
+        label_set__clear(&owned[i]);
     }
     free(labels);
     free(owned);
@@ -74,22 +74,22 @@ static int send_part(struct push *push, const struct profile *profile, const ppr
                      size_t index, struct error *error)
 {
     enum backend_kind backend = push->options->sender.backend;
-    label_vec labels = {0};
+    label_set labels = {0};
     char *body;
     int result;
 
-    labels__add(&labels, "__name__", backend__get(backend)->series_name);
+    label_set__add(&labels, "__name__", backend__get(backend)->series_name);
     vec_for_each (label, &push->labels)
-        labels__add(&labels, label->name, label->value);
-    labels__add(&labels, "host", profile__string(profile, profile->host));
-    labels__add(&labels, "service_name", "profagg");
+        label_set__add(&labels, label->name, label->value);
+    label_set__add(&labels, "host", profile__string(profile, profile->host));
+    label_set__add(&labels, "service_name", "profagg");
     /* A server may take profiles with the same labels and time for copies of one. */
     if (index)
-        labels__add(&labels, PART_LABEL, format__count(index + 1).text);
+        label_set__add(&labels, PART_LABEL, format__count(index + 1).text);
     body = backend__request(backend, &labels, parts->items[index].data, parts->items[index].size);
     result = sender__deliver(push->sender, body, error);
     free(body);
-    labels__clear(&labels);
+    label_set__clear(&labels);
     return result;
 }
 
@@ -315,7 +315,7 @@ int push__run(const struct push_options *options, struct error *error)
 {
     struct push push = {options, backend__get(options->sender.backend)->limits, .signals = -1,
                         .changes = -1};
-    int result = labels__parse(&push.labels, &options->labels, error);
+    int result = label_set__parse(&push.labels, &options->labels, error);
 
     if (options->limits.samples)
         push.limits.samples = options->limits.samples;
@@ -331,7 +331,7 @@ int push__run(const struct push_options *options, struct error *error)
         result = options->once ? push_once(&push, error) : follow(&push, error);
     ledger__free(push.ledger);
     sender__free(push.sender);
-    labels__clear(&push.labels);
+    label_set__clear(&push.labels);
     file__close(&push.signals);
     file__close(&push.changes);
     return result;

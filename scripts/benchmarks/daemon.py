@@ -1,0 +1,118 @@
+#!/usr/bin/env python3
+"""The daemon's cost beside a busy process tree, and its memory as processes come and go.
+
+--quick only shows that the benchmark works: its windows are too short for the targets.
+"""
+
+import os
+import resource
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Callable, Iterator
+
+from harness import PROFAGG, compile_workload, scratch, verdict
+
+QUICK = "--quick" in sys.argv
+CPUS = os.cpu_count() or 1
+MIB = 1 << 20
+INTERVAL = 3 if QUICK else 60
+PROCESSES, BINARIES, ROUNDS = (300, 100, 3) if QUICK else (10_000, 1_000, 5)
+
+# Compilers on every CPU: large binaries, deep stacks and a few new processes each second.
+BUSY_TREE = f"""
+for _ in $(seq {CPUS}); do
+    while [ -e busy ]; do g++ -O2 -S -o /dev/null busy.cc; done &
+done
+wait
+"""
+BUSY_SOURCE = """
+#include <map>
+#include <string>
+int count(std::map<std::string, int> &words, const char *word) { return ++words[word]; }
+"""
+
+
+class Daemon:
+    def __init__(self, directory: str, process: "subprocess.Popen[bytes]") -> None:
+        self.path, self.process = Path(directory, "profagg.prom"), process
+
+    def metrics(self) -> dict[str, float]:
+        lines = self.path.read_text().splitlines() if self.path.exists() else []
+        pairs = (line.removeprefix("profagg_").rsplit(" ", 1) for line in lines if line[0] != "#")
+        return {name: float(value) for name, value in pairs}
+
+    def wait(self, condition: Callable[[], bool]) -> None:
+        while not condition():
+            if self.process.poll() is not None:
+                sys.exit("the daemon ended early")
+            time.sleep(0.1)
+
+    def after_windows(self, count: int) -> dict[str, float]:
+        goal = self.metrics().get("saved_windows_total", 0) + count
+        self.wait(lambda: self.metrics().get("saved_windows_total", 0) >= goal)
+        return self.metrics()
+
+    def peak_mib(self) -> float:
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) / 1024
+
+
+@contextmanager
+def daemon(directory: str, options: list[str], script: str) -> Iterator[Daemon]:
+    command = [PROFAGG, "daemon", "--dir", directory, "--max-overhead", "0", *options]
+    with subprocess.Popen([*command, "--", "sh", "-c", script], stdin=subprocess.PIPE) as process:
+        try:
+            yield Daemon(directory, process)
+        finally:
+            Path("busy").unlink(missing_ok=True)
+            process.communicate()
+
+
+def cost(label: str, options: list[str], memory_limit: int) -> None:
+    Path("busy").touch()
+    Path("busy.cc").write_text(BUSY_SOURCE)
+    events = ["-e", "cycles,task-clock", "-F", "99", "--interval", str(INTERVAL)]
+    with daemon(label.replace(" ", "-"), [*events, *options], BUSY_TREE) as running:
+        first, second = running.after_windows(1), running.after_windows(1)
+        peak = running.peak_mib()
+    cpu, bpf = (second[name] - first[name] for name in ("cpu_seconds_total", "bpf_seconds_total"))
+    print(f"{label}: the second window took {cpu * 1000:.1f} ms of CPU and {bpf * 1000:.1f} ms of "
+          f"BPF; the start and the first took {first['cpu_seconds_total'] * 1000:.0f} ms of CPU")
+    print(f"{label}: {second['stored_bytes'] / 2048:.0f} KiB a window; "
+          f"{second['memory_bytes'] / MIB:.1f} MiB resident between windows; maps and rings, "
+          f"shared ones included, come to {second['map_bytes'] / CPUS / MIB:.2f} MiB a CPU")
+    verdict(f"{label}: CPU and BPF time, % of {CPUS} CPUs", 100 * (cpu + bpf) / INTERVAL / CPUS,
+            at_most=0.1)
+    verdict(f"{label}: peak MiB with maps (the target is for 2 CPUs)", peak, at_most=memory_limit)
+
+
+def churn() -> None:
+    script = (f"for round in $(seq {ROUNDS}); do {compile_workload('churn')} {PROCESSES} "
+              f"{BINARIES} $((round * {BINARIES})); touch round$round; read -r _; done; true")
+    resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024))
+    options = ["-e", "cycles,page-faults/period=20/", "--interval", "1s" if QUICK else "5s"]
+    readings = []
+    with daemon("churned", options, script) as running:
+        assert running.process.stdin
+        for number in range(1, ROUNDS + 1):
+            running.wait(Path(f"round{number}").exists)
+            readings.append(now := running.after_windows(2))
+            print(f"after {number * PROCESSES:,} processes of {number * BINARIES:,} binaries: "
+                  f"{now['memory_bytes'] / MIB:.1f} MiB (peak {running.peak_mib():.1f}), "
+                  f"{now['open_descriptors']:.0f} descriptors, "
+                  f"{now['tracked_processes']:.0f} processes tracked", flush=True)
+            os.write(running.process.stdin.fileno(), b"\n")
+    first, last = readings[0], readings[-1]
+    verdict("MiB gained after the first round",
+            (last["memory_bytes"] - first["memory_bytes"]) / MIB, at_most=1)
+    verdict("descriptors gained after the first round",
+            last["open_descriptors"] - first["open_descriptors"], at_most=4)
+
+
+with scratch():
+    cost("without stacks", [], 32)
+    cost("with stacks", ["-g"], 48)
+    churn()

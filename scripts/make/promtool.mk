@@ -1,0 +1,11 @@
+# promtool judges the daemon's metrics in the tests. Debian ships it only with the Prometheus
+# server, which would start if it were installed, so the package is just unpacked.
+
+test-tools: $(if $(shell command -v promtool),,build/tests/tools/promtool)
+
+build/tests/tools/promtool:
+	$(call say,FETCH,$@)
+	$(Q)mkdir -p $@.parts && cd $@.parts && \
+		apt-get download -qq -o APT::Sandbox::User="$$(id -un)" prometheus && \
+		dpkg-deb --fsys-tarfile prometheus_*.deb | tar -x ./usr/bin/promtool
+	$(Q)mv $@.parts/usr/bin/promtool $@ && rm -r $@.parts
