@@ -177,19 +177,21 @@ static int try_listed(const struct lookup *lookup)
 /* cpu/TERMS/ is no mistake on a machine without a PMU, just one more event that it lacks. */
 static int try_absent_core(const struct lookup *lookup)
 {
+    struct instance instance = {0};
+    size_t terms = 0, generic = 0;
+
     if (!lookup->typed->has_slashes || strcasecmp(lookup->typed->word, "cpu") != 0)
         return OTHER_KIND;
     vec_for_each (term, &lookup->typed->terms) {
-        struct instance instance = {0};
-
-        if (!term->value && generic__find(term->key, &instance.code) &&
-            instance.code.type != PERF_TYPE_SOFTWARE) {
-            instance.label = xstrdup(lookup->resolved->name);
-            vec_push(&lookup->resolved->instances, instance);
-            return 0;
-        }
+        terms += terms__is_for_pmu(term);
+        generic += !term->value && generic__find(term->key, &instance.code);
     }
-    lookup->resolved->unsupported = xstrdup("this machine has no hardware PMU");
+    if (terms == 1 && generic == 1) {
+        instance.label = xstrdup(lookup->resolved->name);
+        vec_push(&lookup->resolved->instances, instance);
+    } else {
+        lookup->resolved->unsupported = xstrdup("this machine has no hardware PMU");
+    }
     return 0;
 }
 
@@ -240,8 +242,9 @@ static char *nearest_name(const struct lookup *lookup, const char *typed)
     vec_for_each (pmu, &lookup->pmus->all) {
         if (lookup->typed->has_slashes)
             nearest__consider(&nearest, pmu->name);
-        vec_for_each (event, &pmu->events)
-            nearest__consider(&nearest, *event);
+        else
+            vec_for_each (event, &pmu->events)
+                nearest__consider(&nearest, *event);
     }
     generic__cache_names(&names);
     vendor__list(&names, NULL);

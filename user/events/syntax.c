@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "events/generic.h"
 #include "util/text.h"
 
 #define SPACES " \t\r\n"
@@ -259,13 +260,23 @@ static int parse_group(struct parser *parser, struct place brace)
     return 0;
 }
 
+static bool is_generic_name(const char *text, size_t length)
+{
+    char *name = xstrndup(text, length);
+    struct event_code code;
+    bool found = generic__find(name, &code);
+
+    free(name);
+    return found;
+}
+
 static int parse_item(struct parser *parser)
 {
-    /* perf lets a group have a name before its brace, and so it is skipped. */
+    /* perf lets a group have a name before its brace. An event's name there lacks a comma. */
     size_t name_length = strcspn(rest(parser), ",{}/:" SPACES);
     struct place brace = place__after(parser->at, name_length);
 
-    if (rest(parser)[name_length] != '{')
+    if (rest(parser)[name_length] != '{' || is_generic_name(rest(parser), name_length))
         return parse_event(parser, NONE);
     parser->at = place__after(brace, 1);
     return parse_group(parser, brace);

@@ -1,4 +1,4 @@
-/* The shape of an event list: events, terms, braces and modifiers. It knows no event by name. */
+/* The shape of an event list: events, terms, braces and modifiers. */
 #pragma once
 
 #include "util/error.h"

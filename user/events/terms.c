@@ -69,7 +69,8 @@ bool terms__parse_raw(const char *text, u64 *config)
     char *number;
     bool valid;
 
-    if (tolower((u8)text[0]) != 'r')
+    /* "read" has the form too, but is the name of many an uncore event. */
+    if (tolower((u8)text[0]) != 'r' || strcasecmp(text, "read") == 0)
         return false;
     number = xasprintf("%s%s", strncasecmp(text + 1, "0x", 2) == 0 ? "" : "0x", text + 1);
     valid = parse__u64(number, config);
@@ -188,7 +189,7 @@ static int apply_field(const struct term *term, const struct pmu *pmu, struct ev
     return 0;
 }
 
-static bool is_for_pmu(const struct term *term)
+bool terms__is_for_pmu(const struct term *term)
 {
     return !is_among(term->key, common_terms) && !is_among(term->key, idle_terms);
 }
@@ -201,7 +202,7 @@ int terms__apply_to(const struct typed_event *typed, const char *event, const st
     int result = event ? apply_event(typed, event, typed->place, instance, error) : 0;
 
     vec_for_each (term, &typed->terms) {
-        if (result || !pmu || !is_for_pmu(term) || !event_in(term, pmu))
+        if (result || !pmu || !terms__is_for_pmu(term) || !event_in(term, pmu))
             continue;
         result = apply_named(typed, term, pmus, instance, error);
         if (!result && named)
@@ -214,7 +215,7 @@ int terms__apply_to(const struct typed_event *typed, const char *event, const st
     if (instance->code.type == PERF_TYPE_HARDWARE || instance->code.type == PERF_TYPE_HW_CACHE)
         pmu = NULL;
     vec_for_each (term, &typed->terms)
-        if (!result && is_for_pmu(term) && !event_in(term, instance->pmu))
+        if (!result && terms__is_for_pmu(term) && !event_in(term, instance->pmu))
             result = apply_field(term, pmu, &instance->code, error);
     return result;
 }

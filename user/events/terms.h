@@ -7,6 +7,9 @@
 int terms__apply_common(const term_vec *terms, struct resolved *resolved, string_vec *notices,
                         struct error *error);
 
+/* Whether a term is none of those. */
+bool terms__is_for_pmu(const struct term *term);
+
 /*
  * Takes the others, which name an event or set a field of the instance's PMU. `event`, if not NULL,
  * is an event of that PMU that was typed before the slashes. Fields override events. Returns
