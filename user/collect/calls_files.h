@@ -1,0 +1,32 @@
+/* The files whose functions are to be timed, each with the probes that it needs. */
+#pragma once
+
+#include "collect/calls.h"
+#include "symbols/probe_plan.h"
+
+struct calls_file {
+    int fd;
+    char *path; /* as the target sees it */
+    u32 pid;    /* of the process that it was found through, or 0 */
+    u64 device, inode;
+    struct layout layout;
+    struct probe_plan plan;
+    u32 first_function; /* functions are numbered across all the files */
+};
+
+/* Owns each file's descriptor, path, layout and plan; release it with calls_files__free(). */
+typedef VEC(struct calls_file) calls_file_vec;
+
+/*
+ * Opens the binaries that `options` names, or else `program`, or else the programs of `pids`, and
+ * finds the functions. Fails unless every glob matches and some function can be timed.
+ */
+int calls_files__find(const struct tracer_options *options, const char *program,
+                      const u32_vec *pids, calls_file_vec *files, struct error *error);
+void calls_files__free(calls_file_vec *files);
+
+/* How many functions will be timed. */
+u32 calls_files__count_timed(const calls_file_vec *files);
+
+/* Adds notices of the functions that are refused, or that cannot be seen at every call. */
+void calls_files__add_notices(const calls_file_vec *files, struct profile *profile);
