@@ -182,6 +182,9 @@ statuses() {
     assert_contains "$output" 'from Basic ********************"'
     assert_equal "$(requests '.[1].authorization')" "Bearer $TOKEN"
     assert_equal "$(requests '.[2].authorization')" "Basic $(printf '42:%s' "$TOKEN" | base64)"
+    script 403
+    run -1 push --token-file <(echo 'first"second')
+    assert_contains "$output" 'from Bearer *****\"******'
     run -1 push --token-file "$TOKEN"
     assert_lacks "$output" "$TOKEN"
     run -1 grep -r "$TOKEN" .local

@@ -10,6 +10,7 @@ struct settings {
     struct daemon_options daemon;
     struct sampling_options sampling;
     struct target_options target;
+    struct naming_options naming;
 };
 
 static const struct option_spec window_specs[] = {
@@ -33,11 +34,10 @@ static const struct option_spec window_specs[] = {
 static int run(void *data, char **operands, struct error *error)
 {
     const struct settings *settings = data;
-    const struct naming_options naming = {.no_lines = true};
     const char *directory = settings->daemon.archive.directory;
     struct target target = {0};
     struct collector_options recording = {
-        .target = &target, .naming = &naming, .long_running = true};
+        .target = &target, .naming = &settings->naming, .long_running = true};
     int result;
 
     if (!directory || !*directory)
@@ -72,12 +72,14 @@ const struct command daemon_command = {
             {"Windows", window_specs, offsetof(struct settings, daemon)},
             {"What to sample", sampling_option_specs, offsetof(struct settings, sampling)},
             {"What to profile", target_option_specs, offsetof(struct settings, target)},
+            {"Where binaries are", naming_option_specs, offsetof(struct settings, naming)},
             {0}},
     .runs_command = true,
     .settings_size = sizeof(struct settings),
     .defaults =
         &(const struct settings){.daemon = {.archive = {.max_size = 1 << 30, .max_age = 14 * DAY},
                                             .interval = 60 * SECOND,
-                                            .max_overhead = 1}},
+                                            .max_overhead = 1},
+                                 .naming = {.no_lines = true}},
     .run = run,
 };

@@ -1,5 +1,6 @@
 #include "service/credentials.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -9,6 +10,7 @@
 #include "util/text.h"
 
 #define TOKEN_LIMIT (16 << 10)
+#define SHORTEST_WORD 4
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct credentials {
@@ -113,16 +115,33 @@ void credentials__add_headers(struct credentials *credentials, string_vec *heade
         vec_push(headers, xasprintf("Authorization: Bearer %s", credentials->token));
 }
 
-static void overwrite(char *text, const char *secret)
+static void overwrite(char *text, const char *secret, size_t length)
 {
-    while (secret && (text = strstr(text, secret))) {
-        memset(text, '*', strlen(secret));
-        text += strlen(secret);
+    const char *end = text + strlen(text);
+
+    for (; (text = memmem(text, end - text, secret, length)); text += length)
+        memset(text, '*', length);
+}
+
+/* JSON and URLs escape punctuation, so the words of a secret are looked for too. */
+static void conceal(char *text, const char *secret)
+{
+    if (!secret)
+        return;
+    overwrite(text, secret, strlen(secret));
+    while (*secret) {
+        size_t length = 0;
+
+        while (isalnum((u8)secret[length]))
+            length++;
+        if (length >= SHORTEST_WORD)
+            overwrite(text, secret, length);
+        secret += length ? length : 1;
     }
 }
 
 void credentials__conceal(const struct credentials *credentials, char *text)
 {
-    overwrite(text, credentials->basic);
-    overwrite(text, credentials->token);
+    conceal(text, credentials->basic);
+    conceal(text, credentials->token);
 }

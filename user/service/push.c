@@ -20,7 +20,7 @@
 #include "util/signals.h"
 
 /* For file systems that announce no change. */
-#define RESCAN_MILLISECONDS 30000
+#define RESCAN_MILLISECONDS 90000
 /* With `once`, this many windows in a row without success mean that the server is down. */
 #define PATIENCE 3
 
@@ -222,16 +222,32 @@ static int push_once(struct push *push, struct error *error)
     return 0;
 }
 
+/* Takes the pending events. One without a name is about the watch itself, such as an overflow. */
+static bool may_have_new_window(int changes)
+{
+    _Alignas(struct inotify_event) char buffer[4096];
+    const struct inotify_event *event;
+    struct window_file window;
+    bool found = false;
+
+    for (ssize_t size; (size = read(changes, buffer, sizeof(buffer))) > 0;) {
+        for (char *next = buffer; next < buffer + size; next += sizeof(*event) + event->len) {
+            event = (const struct inotify_event *)next;
+            found = found || !event->len || window_file__parse(event->name, &window);
+        }
+    }
+    return found;
+}
+
 /* Returns false if asked to stop. */
 static bool await_change(const struct push *push, int milliseconds)
 {
     struct pollfd fds[] = {{push->signals, POLLIN, 0}, {push->changes, POLLIN, 0}};
-    char events[4096];
 
     malloc_trim(0);
-    poll(fds, ARRAY_SIZE(fds), milliseconds);
-    while (read(push->changes, events, sizeof(events)) > 0)
-        ;
+    while (poll(fds, ARRAY_SIZE(fds), milliseconds) > 0 && !fds[0].revents &&
+           !may_have_new_window(push->changes))
+        continue;
     return !fds[0].revents;
 }
 
