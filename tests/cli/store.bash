@@ -1,0 +1,16 @@
+# shellcheck shell=bash
+# Profiles for the tests of the file, merge and diff.
+
+# app_profile FILE [LINE...]: the event cycles and two functions, then the given lines.
+app_profile() {
+    printf '%s\n' 'event cycles period=1000' 'object /bin/app build_id=aa flags=executable' \
+        'symbol main 0x1000 0x100' 'symbol hot 0x1100 0x100' "${@:2}" | "$TOOLS/make_profile" "$1"
+}
+
+# refuses STATUS TEXT ARGUMENT...: profagg must fail with that status and text, and no result.
+refuses() {
+    local status=0
+    profagg "${@:3}" >stdout.txt 2>stderr.txt || status=$?
+    assert_contains "$(cat stderr.txt)" "$2"
+    assert_equal "$status $(cat stdout.txt)" "$1 "
+}
