@@ -151,7 +151,6 @@ int sampling_options__resolve(const struct sampling_options *options, u64 defaul
     collector->strict = options->strict;
     collector->table_size = options->table_size;
     collector->unwind_memory = options->unwind_memory;
-    collector->best_stacks = options->stacks && !options->call_graph;
     collector->stacks = options->stacks ? STACKS_DWARF : STACKS_NONE;
     if (options->frequency && options->period)
         return error__usage(error, "-F and -c both set the rate; give one of them");

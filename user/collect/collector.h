@@ -16,7 +16,6 @@ struct collector_options {
     const struct target *target;
     const struct naming_options *naming;
     enum profile_stacks stacks;
-    bool best_stacks;  /* -g: taking frame pointers in place of DWARF needs no notice */
     bool strict;       /* refuse to drop or replace an event */
     bool long_running; /* favour low cost and bounded memory over prompt reaction; time the BPF */
     u32 table_size;    /* cells in each of a CPU's two tables, or 0 for the default */

@@ -20,7 +20,7 @@ struct workload {
     pid_t pid; /* 0 once it has been reaped */
     int pidfd;
     int channel; /* carries the word to go one way, and a failed exec's errno the other */
-    bool started;
+    bool released, started;
     int status;
 };
 
@@ -164,11 +164,18 @@ int workload__exit_fd(const struct workload *workload)
     return workload->pidfd;
 }
 
+void workload__release(struct workload *workload)
+{
+    if (!workload->released)
+        workload->released = send(workload->channel, "", 1, MSG_NOSIGNAL) == 1;
+}
+
 int workload__start(struct workload *workload, struct error *error)
 {
     int code;
 
-    if (send(workload->channel, "", 1, MSG_NOSIGNAL) != 1)
+    workload__release(workload);
+    if (!workload->released)
         return error__set(error, ESRCH, "%s was killed before it started", workload->path);
     if (TEMP_FAILURE_RETRY(read(workload->channel, &code, sizeof(code))) == sizeof(code))
         return error__set(error, code, "cannot run %s: %s%s", workload->path, strerror(code),

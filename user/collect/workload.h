@@ -22,6 +22,9 @@ const char *workload__path(const struct workload *workload);
 /* A descriptor, which the workload owns, that becomes readable when the command has ended. */
 int workload__exit_fd(const struct workload *workload);
 
+/* Lets the child exec without waiting for that; workload__start() must still follow. */
+void workload__release(struct workload *workload);
+
 /* Lets the child exec, and returns once it has. */
 int workload__start(struct workload *workload, struct error *error);
 
