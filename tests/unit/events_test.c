@@ -52,6 +52,25 @@ TEST(only_cycles_becomes_the_clock)
     plan__free(plan);
 }
 
+TEST(software_events_leave_a_group_that_is_bound_to_cpus)
+{
+    struct error error;
+    struct plan *plan;
+
+    assert_int_equal(make_plan("{cs,dummy,faults}:S,{cs,faults}", &plan, &error), 0);
+    plan->groups.items[0].members.items[1].attr.type = 12;
+    plan->groups.items[0].members.items[1].per_cpu_only = true;
+    plan__detach_software(plan);
+    assert_int_equal(plan->groups.count, 3);
+    assert_int_equal(plan->groups.items[0].members.count, 1);
+    assert_int_equal(plan->groups.items[0].members.items[0].event, 1);
+    assert_false(plan->groups.items[0].leader_samples);
+    assert_int_equal(plan->groups.items[1].members.count, 2);
+    assert_int_equal(plan->groups.items[2].members.items[1].event, 2);
+    assert_int_equal(plan->notices.count, 2);
+    plan__free(plan);
+}
+
 static void check_every_event_is_placed(const struct plan *plan)
 {
     bool placed[PLAN_MAX_EVENTS] = {0};
@@ -119,6 +138,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cache_names_round_trip),
         cmocka_unit_test(only_cycles_becomes_the_clock),
+        cmocka_unit_test(software_events_leave_a_group_that_is_bound_to_cpus),
         cmocka_unit_test(random_text_gives_a_whole_plan_or_a_usage_error),
         cmocka_unit_test(advice_names_the_one_obstacle),
     };

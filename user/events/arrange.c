@@ -34,10 +34,14 @@ struct joinable {
 
 typedef VEC(struct joinable) joinable_vec;
 
+static bool fits_any_group(const struct plan_member *member)
+{
+    return member->attr.type == PERF_TYPE_SOFTWARE || member->attr.type == PERF_TYPE_BREAKPOINT;
+}
+
 static bool is_software(const struct candidate *candidate)
 {
-    return candidate->member.attr.type == PERF_TYPE_SOFTWARE ||
-           candidate->member.attr.type == PERF_TYPE_BREAKPOINT;
+    return fits_any_group(&candidate->member);
 }
 
 static bool is_core(const struct candidate *candidate)
@@ -63,7 +67,7 @@ static const struct candidate *first_hardware(const candidate_vec *candidates, u
     return NULL;
 }
 
-static void make_entries(candidate_vec *candidates, entry_vec *entries, struct plan *plan)
+static void make_entries(candidate_vec *candidates, entry_vec *entries)
 {
     for (u32 i = 0, origin = 0; i < candidates->count; i++) {
         struct candidate *candidate = &candidates->items[i];
@@ -72,10 +76,6 @@ static void make_entries(candidate_vec *candidates, entry_vec *entries, struct p
         if (candidate->braces == NONE || candidate->braces != candidates->items[origin].braces)
             origin = i;
         host = is_software(candidate) ? first_hardware(candidates, origin) : NULL;
-        if (host && host->member.cpus.count)
-            vec_push(&plan->notices, xasprintf("%s is in a group on %s and sees only that PMU's "
-                                               "CPUs; take it out of the braces to see all",
-                                               candidate->member.label, own_pmu(host)));
         vec_push(entries, (struct entry){candidate, own_pmu(host ? host : candidate), origin,
                                          origin, RANK_ORDINARY, i});
     }
@@ -234,11 +234,50 @@ void arrange__groups(candidate_vec *candidates, bool hybrid, bool join, struct p
 {
     entry_vec entries = {0};
 
-    make_entries(candidates, &entries, plan);
+    make_entries(candidates, &entries);
     gather_topdown(&entries);
     vec_sort(&entries, compare_entries);
     report_changes(&entries, plan);
     make_groups(&entries, hybrid, join, plan);
     vec_free(&entries);
     vec_free(candidates);
+}
+
+static bool is_bound_to_cpus(const struct plan_group *group)
+{
+    vec_for_each (member, &group->members)
+        if (member->per_cpu_only || member->cpus.count)
+            return true;
+    return false;
+}
+
+/* Moves the group's software events to `apart`. */
+static void take_software(struct plan_group *group, struct plan_group *apart, string_vec *notices)
+{
+    size_t kept = 0;
+
+    group->leader_samples &= !fits_any_group(group->members.items);
+    vec_for_each (member, &group->members) {
+        if (!fits_any_group(member)) {
+            group->members.items[kept++] = *member;
+            continue;
+        }
+        vec_push(notices, xasprintf("%s is opened apart from its group, which sees only some CPUs",
+                                    member->label));
+        vec_push(&apart->members, *member);
+    }
+    group->members.count = kept;
+}
+
+void plan__detach_software(struct plan *plan)
+{
+    struct plan_group apart = {.may_split = true};
+
+    vec_for_each (group, &plan->groups)
+        if (is_bound_to_cpus(group))
+            take_software(group, &apart, &plan->notices);
+    vec_for_each (member, &apart.members)
+        member->attr.pinned = member->attr.exclusive = 0;
+    if (apart.members.count)
+        vec_push(&plan->groups, apart);
 }

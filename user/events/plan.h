@@ -61,6 +61,12 @@ int plan__new(const struct plan_request *request, struct plan **plan, struct err
 void plan__free(struct plan *plan);
 
 /*
+ * Takes software events out of the groups that only some CPUs can open (uncore, one kind of core),
+ * where they would miss what the target does elsewhere, and adds a notice. Call it before opening.
+ */
+void plan__detach_software(struct plan *plan);
+
+/*
  * If `member` is cycles, turns it and its event into cpu-clock with the same rate and modifiers,
  * less precision, and returns true. It may add a notice.
  */

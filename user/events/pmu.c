@@ -254,19 +254,43 @@ static bool event_has_code(const struct pmu *pmu, const char *name, const struct
            memcmp(defined.config, code->config, sizeof(code->config)) == 0;
 }
 
-const char *pmu__generic_name(const struct pmu *pmu, const struct event_code *code)
+/* The events that Arm's driver counts for the generic ones, by the kernel's number. */
+static const char *arm_name(u64 generic)
 {
-    static const char *const arm_names[][2] = {
-        {"cpu_cycles", "cycles"},
-        {"inst_retired", "instructions"},
-        {"br_mis_pred", "branch-misses"},
+    static const char *const names[PERF_COUNT_HW_MAX] = {
+        [PERF_COUNT_HW_CPU_CYCLES] = "cpu_cycles",
+        [PERF_COUNT_HW_INSTRUCTIONS] = "inst_retired",
+        [PERF_COUNT_HW_CACHE_REFERENCES] = "l1d_cache",
+        [PERF_COUNT_HW_CACHE_MISSES] = "l1d_cache_refill",
+        [PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = "br_retired",
+        [PERF_COUNT_HW_BRANCH_MISSES] = "br_mis_pred",
     };
 
+    return generic < ARRAY_SIZE(names) ? names[generic] : NULL;
+}
+
+const char *pmu__generic_name(const struct pmu *pmu, const struct event_code *code)
+{
     for (const struct generic_event *event = generic_events; event->name; event++)
-        if (event_has_code(pmu, event->name, code) || event_has_code(pmu, event->alias, code))
+        if (event->type == PERF_TYPE_HARDWARE &&
+            (event_has_code(pmu, event->name, code) || event_has_code(pmu, event->alias, code) ||
+             event_has_code(pmu, arm_name(event->config), code)))
             return event->name;
-    for (size_t i = 0; i < ARRAY_SIZE(arm_names); i++)
-        if (event_has_code(pmu, arm_names[i][0], code))
-            return arm_names[i][1];
     return NULL;
+}
+
+void pmus__bind(const struct pmus *pmus, const struct pmu *core, struct event_code *code)
+{
+    const char *listed = code->type == PERF_TYPE_HARDWARE ? arm_name(code->config[0]) : NULL;
+    struct event_code own = {.type = core->type};
+
+    if (pmus->core_count < 2)
+        return;
+    /* Arm's driver is late in accepting a PMU's type in the config, so its own codes are safer. */
+    if (listed && pmu__set_event(core, listed, &own, NULL))
+        *code = own;
+    else if (code->type == PERF_TYPE_RAW)
+        code->type = core->type;
+    else
+        code->config[0] |= (u64)core->type << 32;
 }

@@ -61,3 +61,6 @@ bool pmu__set_event(const struct pmu *pmu, const char *event, struct event_code 
 
 /* The generic event that a core PMU's `code` equals, such as "cycles", or NULL. */
 const char *pmu__generic_name(const struct pmu *pmu, const struct event_code *code);
+
+/* Makes a hardware, cache or raw event count on `core` only, if there are several core PMUs. */
+void pmus__bind(const struct pmus *pmus, const struct pmu *core, struct event_code *code);

@@ -71,10 +71,7 @@ static int add_to_cores(const struct lookup *lookup, struct event_code code)
 
         if (result || pmu->kind != PMU_CORE)
             continue;
-        if (code.type != PERF_TYPE_RAW)
-            terms__bind_to_core(&instance.code, pmus, pmu);
-        else if (pmus->core_count > 1)
-            instance.code.type = pmu->type;
+        pmus__bind(pmus, pmu, &instance.code);
         result = add_instance(lookup, instance, NULL,
                               pmus->core_count > 1 ? full_label(lookup, pmu, false) : NULL);
     }

@@ -78,12 +78,6 @@ bool terms__parse_raw(const char *text, u64 *config)
     return valid;
 }
 
-void terms__bind_to_core(struct event_code *code, const struct pmus *pmus, const struct pmu *core)
-{
-    if (pmus->core_count > 1)
-        code->config[0] |= (u64)core->type << 32;
-}
-
 static int unknown_term(const struct term *term, const struct pmu *pmu, struct error *error)
 {
     struct nearest nearest = {.typed = term->key};
@@ -163,7 +157,7 @@ static int apply_named(const struct typed_event *typed, const struct term *term,
         return unknown_term(&(struct term){.key = (char *)name, .place = term->place}, pmu, error);
     instance->code = generic;
     if (pmu->kind == PMU_CORE)
-        terms__bind_to_core(&instance->code, pmus, pmu);
+        pmus__bind(pmus, pmu, &instance->code);
     return 0;
 }
 

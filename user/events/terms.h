@@ -20,6 +20,3 @@ int terms__apply_to(const struct typed_event *typed, const char *event, const st
 
 /* Parses a raw event: r and a hexadecimal number. */
 bool terms__parse_raw(const char *text, u64 *config);
-
-/* Makes a generic hardware or cache event count on `core` only, if there are several. */
-void terms__bind_to_core(struct event_code *code, const struct pmus *pmus, const struct pmu *core);
