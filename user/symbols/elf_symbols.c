@@ -77,10 +77,8 @@ static bool is_code_label(const struct elf_file *file, const GElf_Sym *entry,
            symbol->start < symbol->end && symbol->name[0] != '$' && symbol->name[0] != '.';
 }
 
-static void scan_table(struct scan *scan, struct elf_file *file, const char *section)
+static void scan_table(struct scan *scan, const struct elf_file *file, struct symbol_table table)
 {
-    struct symbol_table table = symbol_table__open(file, elf_file__find(file, section));
-
     /* With a NUL at the end, names are safe to use unread; reading each would page them all in. */
     if (!table.names.size || table.names.data[table.names.size - 1])
         return;
@@ -109,8 +107,8 @@ static void scan_file(struct scan *scan, struct elf_file *file)
 {
     if (!file)
         return;
-    scan_table(scan, file, ".symtab");
-    scan_table(scan, file, ".dynsym");
+    scan_table(scan, file, symbol_table__open(file, elf_file__find(file, ".symtab")));
+    scan_table(scan, file, symbol_table__open_dynamic(file));
 }
 
 /* Carries each slot's neighbours across the gaps in which no symbol starts. */

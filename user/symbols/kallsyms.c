@@ -21,7 +21,8 @@ typedef VEC(struct entry) entry_vec;
 
 /* The image's symbols come first, in order of address; then the modules', in no order. */
 struct kallsyms {
-    FILE *file; /* NULL once it has been read */
+    FILE *file;        /* NULL once it has been read */
+    char buffer[4096]; /* as much as the kernel prints at once */
     char *line;
     size_t line_size;
     u64 text, first_code, end_of_code;
@@ -104,6 +105,8 @@ struct kallsyms *kallsyms__open(const char *path)
 
     symbols->file = fopen(path, "re");
     symbols->modules = keyset__new(0);
+    if (symbols->file)
+        setvbuf(symbols->file, symbols->buffer, _IOFBF, sizeof(symbols->buffer));
     while (symbols->file && !symbols->text && !symbols->end_of_code &&
            symbols->image.count < MAX_LEADING_LINES)
         read_line(symbols);

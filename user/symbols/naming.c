@@ -1,14 +1,15 @@
 #include "symbols/naming.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "symbols/debuginfod.h"
 #include "symbols/isolate.h"
+#include "symbols/naming_check.h"
 #include "symbols/object_files.h"
 #include "symbols/vdso.h"
 #include "util/clock.h"
 #include "util/file.h"
+#include "util/text.h"
 
 #define READ_TIME_LIMIT (30 * SECOND)
 #define DOWNLOAD_TIME_LIMIT (60 * SECOND)
@@ -158,6 +159,23 @@ static bool lacks_symbols(const struct profile *profile, const u32_vec *location
     return false;
 }
 
+/* Drops the advice that an earlier attempt left, now that it has been followed. */
+static void withdraw_advice(struct profile *profile, const struct profile_object *object)
+{
+    char *prefix = xasprintf("%s: ", profile__string(profile, object->path));
+    size_t kept = 0;
+
+    vec_for_each (notice, &profile->notices) {
+        const char *text = profile__string(profile, *notice);
+
+        if (!text__starts_with(text, prefix) ||
+            !(text__ends_with(text, "with --binary") || text__ends_with(text, "with --debug-dir")))
+            profile->notices.items[kept++] = *notice;
+    }
+    profile->notices.count = kept;
+    free(prefix);
+}
+
 static void take_lines(struct naming *naming, struct answer_reader *reader, const struct job *job,
                        const struct isolated_result *result)
 {
@@ -172,6 +190,9 @@ static void take_lines(struct naming *naming, struct answer_reader *reader, cons
     if (result->status || !answer_reader__apply(reader, job->subject->source.object, &share,
                                                 result->data, result->size))
         object->flags &= ~OBJECT_HAS_LINES;
+    if ((object->flags & OBJECT_HAS_LINES) &&
+        job->first + job->count == job->subject->addresses.values.count)
+        withdraw_advice(naming->profile, object);
 }
 
 /* The recording saw the file that ran, so its reason stands until a later look names something. */
@@ -268,6 +289,7 @@ static struct naming_source source_to_search_for(u32 object)
 void naming__name_recorded(struct profile *profile, const struct naming_source *sources,
                            size_t count, const struct naming_options *options)
 {
+    naming_check__options(profile, options);
     name_sources(profile, sources, count, options);
 }
 
@@ -285,7 +307,7 @@ void naming__complete(struct profile *profile, const struct naming_options *opti
 
     for (size_t i = 0; i < profile->objects.count; i++)
         sources[i] = source_to_search_for(i);
-    name_sources(profile, sources, profile->objects.count, options);
+    naming__name_recorded(profile, sources, profile->objects.count, options);
     free(sources);
 }
 

@@ -13,11 +13,12 @@ struct object_files object_files__open(const struct search *search, int fd)
     int code = fd >= 0 ? fd : search__code(&files.search);
 
     files.code = code >= 0 ? elf_file__open(code) : NULL;
-    files.code_status = code >= 0 ? -ENOEXEC : code;
+    files.absence = code >= 0               ? "is damaged"
+                    : files.search.replaced ? "was replaced by another build"
+                                            : "is missing or unreadable";
     if (code >= 0 && code != fd)
         close(code);
-    if (code >= 0)
-        search__clear(&files.search);
+    search__clear(&files.search);
     return files;
 }
 
@@ -55,16 +56,12 @@ static void tell_of_refusal(const struct object_files *files, struct answer *ans
 void object_files__answer_symbols(struct object_files *files, const u64_vec *addresses,
                                   struct answer *answer)
 {
-    if (!file_with(files, ".symtab") && files->code)
+    if (!file_with(files, ".symtab"))
         tell_of_refusal(files, answer);
     if (files->code || files->separate)
         elf_symbols__name(files->code, files->separate, addresses, answer);
-    else if (files->code_status == -ENOEXEC)
-        answer__reason(answer, "the file is damaged");
     else
-        answer__reason(answer, "the file %s; name a copy with --binary",
-                       files->code_status == -ESTALE ? "was replaced by another build"
-                                                     : "is missing or unreadable");
+        answer__reason(answer, "the file %s; name a copy with --binary", files->absence);
 }
 
 void object_files__answer_lines(struct object_files *files, const u64_vec *addresses,
@@ -75,8 +72,10 @@ void object_files__answer_lines(struct object_files *files, const u64_vec *addre
     u64 base = 0;
 
     if (!debug) {
-        if (files->code)
-            tell_of_refusal(files, answer);
+        tell_of_refusal(files, answer);
+        if (!files->code && files->search.replaced && files->search.executable)
+            answer__notice(answer, "%s: no lines, since the file %s; name a copy with --binary",
+                           files->search.path, files->absence);
         return;
     }
     if (files->search.kind == OBJECT_KERNEL && !symbol_table__value(debug, "_text", &base))

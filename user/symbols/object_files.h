@@ -6,7 +6,7 @@
 
 struct object_files {
     struct search search;
-    int code_status;       /* why there is no `code`: a negative errno */
+    const char *absence;   /* why there is no `code` */
     struct elf_file *code; /* the file that ran, or NULL */
     struct elf_file *separate;
 };

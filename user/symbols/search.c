@@ -35,6 +35,7 @@ struct search search__for(const struct profile *profile, u32 object,
     return (struct search){.options = options,
                            .symfs = symfs,
                            .kind = wanted->kind,
+                           .executable = wanted->flags & OBJECT_EXECUTABLE,
                            .path = profile__string(profile, wanted->path),
                            .build_id = profile__string(profile, wanted->build_id),
                            .fingerprint = profile__string(profile, wanted->fingerprint),
@@ -167,6 +168,7 @@ static int open_code_at(struct search *search, const struct place *place)
     if (fd < 0)
         return fd;
     if (!is_same_build(search, fd, place->named)) {
+        search->replaced |= place->expected;
         if (place->expected || (place->named && !search->refused))
             refuse(search, place);
     } else if (layout__holds_code(fd)) {

@@ -9,11 +9,13 @@ struct search {
     const struct naming_options *options;
     int symfs; /* the directory of options->symfs, or -1 */
     u32 kind;  /* enum object_kind */
+    bool executable;
     const char *path, *build_id, *fingerprint;
     const char *kernel_release;
     struct reach reach;     /* of the process that ran it */
     const char *downloaded; /* its debug file from a debuginfod server, or NULL */
     char *refused;          /* the last path that held another build, or NULL */
+    bool replaced;          /* the object's own path does */
 };
 
 /* A search with our own root and rights. It borrows the profile's strings. */

@@ -13,6 +13,59 @@ struct symbol_table symbol_table__open(struct elf_file *file, Elf_Scn *section)
     return table;
 }
 
+/* The value of an entry of the dynamic segment, or 0. */
+static u64 dynamic_value(const struct elf_file *file, u64 tag)
+{
+    size_t word = gelf_getclass(file->elf) == ELFCLASS64 ? 8 : 4;
+    struct cursor entries = {0};
+    GElf_Phdr part;
+
+    for (int i = 0; gelf_getphdr(file->elf, i, &part); i++)
+        if (part.p_type == PT_DYNAMIC)
+            entries =
+                cursor__at(bytes__slice(elf_file__image(file), part.p_offset, part.p_filesz), 0);
+    for (u64 found; (found = cursor__number(&entries, word)) != DT_NULL;
+         cursor__take(&entries, word))
+        if (found == tag)
+            return cursor__number(&entries, word);
+    return 0;
+}
+
+/* Only the hash tables tell how many there are. GNU's ends with the chain of its highest bucket. */
+static size_t count_dynamic(const struct elf_file *file, size_t word)
+{
+    u64 address = dynamic_value(file, DT_GNU_HASH), buckets, first, last = 0;
+    struct cursor table = cursor__at(elf_file__loaded(file, address), 0);
+
+    if (!address) {
+        address = dynamic_value(file, DT_HASH);
+        return address ? bytes__number(elf_file__loaded(file, address), 4, 4) : 0;
+    }
+    buckets = cursor__number(&table, 4);
+    first = cursor__number(&table, 4);
+    cursor__take(&table, cursor__number(&table, 4) * word + 4); /* a Bloom filter and its shift */
+    for (; buckets && table.left; buckets--)
+        last = max_u64(last, cursor__number(&table, 4));
+    cursor__take(&table, (last - first) * 4);
+    while (table.left && !(cursor__number(&table, 4) & 1))
+        last++;
+    return table.failed ? 0 : last + 1;
+}
+
+struct symbol_table symbol_table__open_dynamic(struct elf_file *file)
+{
+    struct symbol_table table = symbol_table__open(file, elf_file__find(file, ".dynsym"));
+    size_t size = table.wide ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+
+    if (elf_nextscn(file->elf, NULL))
+        return table;
+    table.entries = elf_file__loaded(file, dynamic_value(file, DT_SYMTAB));
+    table.names = bytes__slice(elf_file__loaded(file, dynamic_value(file, DT_STRTAB)), 0,
+                               dynamic_value(file, DT_STRSZ));
+    table.count = min_u64(count_dynamic(file, table.wide ? 8 : 4), table.entries.size / size);
+    return table;
+}
+
 GElf_Sym symbol_table__entry(const struct symbol_table *table, size_t index)
 {
     GElf_Sym entry = {0};

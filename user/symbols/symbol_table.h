@@ -13,6 +13,9 @@ struct symbol_table {
 /* The table in `section`; an empty one if that is NULL. */
 struct symbol_table symbol_table__open(struct elf_file *file, Elf_Scn *section);
 
+/* The dynamic symbols, which the program headers lead to even if the section headers are gone. */
+struct symbol_table symbol_table__open_dynamic(struct elf_file *file);
+
 /* An entry; zeroes if there is no such. */
 GElf_Sym symbol_table__entry(const struct symbol_table *table, size_t index);
 
