@@ -120,10 +120,11 @@ static bool fits_with(struct table *table, size_t share)
         column->width = column->spec.is_text ? min_u64(column->wanted, allowed) : column->wanted;
     }
     vec_for_each (column, &table->columns) {
-        size_t below = span_width(column, column->spec.span), above;
+        size_t below, above;
 
         if (!column->group)
             continue;
+        below = span_width(column, column->spec.span);
         above = min_u64(terminal__text_width(column->group), longest_group);
         column->width += above > below ? above - below : 0;
     }

@@ -244,7 +244,7 @@ void terminal__column(const struct terminal *terminal, enum style style, const c
 void terminal__paragraph(const struct terminal *terminal, enum style label_style, const char *label,
                          const char *text)
 {
-    size_t indent = terminal__write(terminal, label_style, label, terminal->width / 2, CUT_END);
+    size_t indent = terminal__write(terminal, label_style, label, terminal->width / 2, CUT_MIDDLE);
     char *printable = text__printable(text);
 
     for (const char *line = printable, *end;; line = end + (*end == ' ')) {

@@ -1,0 +1,78 @@
+#include <string.h>
+
+#include "output/terminal.h"
+#include "tests/unit/unit.h"
+#include "util/decimal.h"
+
+/* The caller frees the result. */
+static char *fitted(const char *text, size_t width, enum cut cut, size_t *used)
+{
+    char *result;
+    size_t size;
+    struct terminal terminal = {.out = open_memstream(&result, &size)};
+
+    *used = terminal__write(&terminal, STYLE_BOLD, text, width, cut);
+    fclose(terminal.out);
+    return result;
+}
+
+static void check_fit(const char *text, size_t width, enum cut cut, const char *expected)
+{
+    size_t used;
+    char *result = fitted(text, width, cut, &used);
+
+    assert_string_equal(result, expected);
+    free(result);
+}
+
+TEST(text_gives_way_where_it_is_told_to)
+{
+    check_fit("abcdefghij", 10, CUT_END, "abcdefghij");
+    check_fit("abcdefghij", 7, CUT_END, "abcd...");
+    check_fit("abcdefghij", 7, CUT_START, "...ghij");
+    check_fit("abcdefghij", 7, CUT_MIDDLE, "ab...ij");
+    check_fit("abcdefghij", 2, CUT_END, "..");
+    check_fit("関数関数", 6, CUT_END, "関...");
+    check_fit("関数関数", 6, CUT_START, "...数");
+    check_fit("a\033\xff", 20, CUT_END, "a\\x1b\\xff");
+    assert_int_equal(terminal__text_width("e\xcc\x81関\n"), 1 + 2 + 4);
+}
+
+TEST(fitted_text_takes_the_room_that_it_reports)
+{
+    static const char *const pieces[] = {"a", " ", "関", "\xcc\x81", "\033", "\xff", "😀", "é"};
+    u64 seed = 1;
+
+    for (int round = 0; round < 2000; round++) {
+        char text[64] = "", *end = text, *result;
+        size_t width = next_random(&seed) % 20, used;
+
+        for (u64 count = next_random(&seed) % 15; count; count--)
+            end = stpcpy(end, pieces[next_random(&seed) % ARRAY_SIZE(pieces)]);
+        result = fitted(text, width, round % 3, &used);
+        assert_true(used <= width);
+        assert_int_equal(terminal__text_width(result), used);
+        free(result);
+    }
+}
+
+TEST(digits_are_exact_at_every_width)
+{
+    assert_string_equal(decimal__of(0).text, "0");
+    assert_string_equal(decimal__of((u128)UINT64_MAX + 1).text, "18446744073709551616");
+    assert_string_equal(decimal__of(~(u128)0).text, "340282366920938463463374607431768211455");
+    assert_string_equal(address__hex(0).text, "0x0");
+    assert_string_equal(address__hex(0x10).text, "0x10");
+    assert_string_equal(address__hex(UINT64_MAX).text, "0xffffffffffffffff");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(text_gives_way_where_it_is_told_to),
+        cmocka_unit_test(fitted_text_takes_the_room_that_it_reports),
+        cmocka_unit_test(digits_are_exact_at_every_width),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
