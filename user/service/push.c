@@ -278,17 +278,20 @@ static int follow(struct push *push, struct error *error)
 }
 
 /* Each pair of a directory and a destination has a file of its own. */
-static char *default_state_name(const struct push *push, const char *directory)
+static char *default_state_name(const struct push *push)
 {
     const char *tenant = push->options->sender.credentials.tenant;
-    char *key = xasprintf("%s\n%s\n%s", directory, sender__url(push->sender), tenant ? tenant : "");
+    char *directory = realpath(push->options->directory, NULL);
+    char *key = xasprintf("%s\n%s\n%s", directory ? directory : push->options->directory,
+                          sender__url(push->sender), tenant ? tenant : "");
     char *name = xasprintf("push-%016" PRIx64, (u64)XXH3_64bits(key, strlen(key)));
 
     free(key);
+    free(directory);
     return name;
 }
 
-static int open_default_ledger(struct push *push, const char *directory, struct error *error)
+static int open_default_ledger(struct push *push, struct error *error)
 {
     const char *base = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
     char *parent, *name, *path;
@@ -300,7 +303,7 @@ static int open_default_ledger(struct push *push, const char *directory, struct 
         parent = xasprintf("%s/.local/state/profagg", home);
     else
         return error__usage(error, "HOME is not set; say where to note what is sent with --state");
-    name = default_state_name(push, directory);
+    name = default_state_name(push);
     path = xasprintf("%s/%s", parent, name);
     result = directory__make(parent, 0700, error);
     if (result)
@@ -316,15 +319,11 @@ static int open_default_ledger(struct push *push, const char *directory, struct 
 static int open_ledger(struct push *push, struct error *error)
 {
     const struct push_options *options = push->options;
-    char *directory = realpath(options->directory, NULL);
-    int result;
 
-    if (!directory)
+    if (access(options->directory, R_OK) != 0)
         return error__errno(error, "cannot read the directory %s", options->directory);
-    result = options->state ? ledger__open(options->state, &push->ledger, error)
-                            : open_default_ledger(push, directory, error);
-    free(directory);
-    return result;
+    return options->state ? ledger__open(options->state, &push->ledger, error)
+                          : open_default_ledger(push, error);
 }
 
 int push__run(const struct push_options *options, struct error *error)
