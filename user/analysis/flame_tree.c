@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/functions.h"
+#include "analysis/paths.h"
 #include "util/text.h"
 
 #define ROOT 0
@@ -26,11 +27,6 @@ struct flame_tree {
     struct keyset *functions, *sites, *nodes;
 };
 
-/* A profile's stack, under a group's node. */
-struct stack_key {
-    u32 group, node;
-};
-
 /* One profile on its way into the tree. */
 struct walk {
     struct flame_tree *tree;
@@ -40,9 +36,7 @@ struct walk {
     bool by_command, by_object;
     u32_vec sites;     /* of the locations seen so far, outermost first */
     size_t *sites_end; /* by location: where its sites end, or 0 */
-    struct keyset *stacks;
-    u32_vec stack_ends; /* the flame's node for each of `stacks` */
-    u32_vec pending;
+    struct paths *paths; /* follows stacks to the flame's nodes */
 };
 
 static string_id intern(struct flame_tree *tree, const char *text)
@@ -166,11 +160,13 @@ static u32 site_at(struct walk *walk, u32 location, u32 level)
 /* The node in which `parent` reaches a location, through the functions inlined there. */
 static u32 descend(struct walk *walk, u32 parent, u32 location)
 {
-    u32 levels = names__levels(walk->names, location);
+    u32 outermost = names__levels(walk->names, location) - 1;
+    /* A traced call is of the whole function, whatever was inlined at its entry. */
+    u32 levels = walk->profile->stacks == STACKS_CALLS ? 1 : outermost + 1;
 
     if (!walk->sites_end[location]) {
-        for (u32 level = levels; level--;)
-            vec_push(&walk->sites, site_at(walk, location, level));
+        for (u32 i = 0; i < levels; i++)
+            vec_push(&walk->sites, site_at(walk, location, outermost - i));
         walk->sites_end[location] = walk->sites.count;
     }
     for (size_t end = walk->sites_end[location], i = end - levels; i < end; i++)
@@ -178,28 +174,9 @@ static u32 descend(struct walk *walk, u32 parent, u32 location)
     return parent;
 }
 
-/* The flame's node for one of the profile's, or for NONE. */
-static u32 stack_end(struct walk *walk, u32 group, u32 node)
+static u32 take_step(struct paths *paths __attribute__((unused)), u32 parent, u32 location, void *walk)
 {
-    const struct profile_node *nodes = walk->profile->nodes.items;
-    u32 end = group;
-
-    for (; node != NONE; node = nodes[node].parent) {
-        u32 known = keyset__find(walk->stacks, &(struct stack_key){group, node});
-
-        if (known < walk->stack_ends.count) {
-            end = walk->stack_ends.items[known];
-            break;
-        }
-        vec_push(&walk->pending, node);
-    }
-    while (walk->pending.count) {
-        node = walk->pending.items[--walk->pending.count];
-        end = descend(walk, end, nodes[node].location);
-        keyset__add(walk->stacks, &(struct stack_key){group, node}, NULL);
-        vec_push(&walk->stack_ends, end);
-    }
-    return end;
+    return descend(walk, parent, location);
 }
 
 static u32 cell_end(struct walk *walk, const struct profile_cell *cell)
@@ -212,7 +189,7 @@ static u32 cell_end(struct walk *walk, const struct profile_cell *cell)
         group = add_group(walk->tree, group, *command ? command : UNKNOWN_NAME, 0);
     if (walk->by_object)
         group = add_group(walk->tree, group, text__base_name(object_path(profile, object)), 0);
-    return descend(walk, stack_end(walk, group, cell->callers), cell->location);
+    return descend(walk, paths__follow(walk->paths, group, cell->callers), cell->location);
 }
 
 static bool has_several_commands(const struct profile *profile)
@@ -234,18 +211,17 @@ void flame_tree__add(struct flame_tree *tree, const struct profile *profile, u32
                         .functions = functions__new(profile),
                         .by_command = grouped && has_several_commands(profile),
                         .by_object = grouped && profile->stacks == STACKS_NONE,
-                        .sites_end = xcalloc(profile->locations.count, sizeof(size_t)),
-                        .stacks = keyset__new(sizeof(struct stack_key))};
+                        .sites_end = xcalloc(profile->locations.count, sizeof(size_t))};
 
+    walk.paths = paths__new(profile, take_step, &walk);
+    functions__add_inlined(walk.functions);
     vec_for_each (cell, &profile->cells)
         vec_push(ends, cell_end(&walk, cell));
     vec_for_each (call, &profile->calls)
-        vec_push(ends, stack_end(&walk, ROOT, call->node));
+        vec_push(ends, paths__follow(walk.paths, ROOT, call->node));
     names__free(walk.names);
     functions__free(walk.functions);
     vec_free(&walk.sites);
     free(walk.sites_end);
-    keyset__free(walk.stacks);
-    vec_free(&walk.stack_ends);
-    vec_free(&walk.pending);
+    paths__free(walk.paths);
 }
