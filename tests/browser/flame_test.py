@@ -172,7 +172,7 @@ class Samples(PageTest):
         browser.press("c")
         for fraction, row, tint in ((0.5, 1, "grey"), (0.3, 2, "blue"), (0.8, 2, "red")):
             self.assert_tint(row, fraction, tint)
-        self.assertIn("0.0225 cache-misses per cycles, 2.25 times the average",
+        self.assertIn("cache-misses / cycles: 0.0225, 2.25 times the average",
                       self.tooltip(2, 0.8))
 
     def test_few_samples_give_no_ratio(self):

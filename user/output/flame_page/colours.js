@@ -12,12 +12,13 @@ const KINDS = {
     truncated: {label: "Stack cut short", hue: 350, spread: 0, strength: 0.9},
     group: {hue: 0, spread: 0, strength: 0},
 };
-const NO_DATA = [0, -0.5];
+const NEUTRAL = [0, 0];
+const NO_DATA = [0, -0.42];
 const MATCH = [285, 0.85];
 
 function cssColour([hue, strength], dark) {
     const saturation = Math.max(strength, 0) ** 0.6 * (dark ? 62 : 100);
-    const lightness = dark ? 25 + 17 * strength : 89 - 24 * strength;
+    const lightness = dark ? 29 + 13 * strength : 86 - 19 * strength;
     return `hsl(${hue.toFixed(0)} ${saturation.toFixed(0)}% ${lightness.toFixed(0)}%)`;
 }
 
@@ -38,8 +39,8 @@ function colourByKind({functions, sites}) {
         legend: Object.entries(KINDS).filter(([kind, {label}]) => label && present.has(kind))
                       .map(([, {label, hue, strength}]) => [label, [hue, strength]]),
         tint(frame) {
-            const kind = functions.kind[frame.func];
-            const {hue, spread, strength} = KINDS[kind === "native" && frame.inlined ? "inlined" : kind];
+            const {hue, spread, strength} =
+                KINDS[frame.inlined ? "inlined" : functions.kind[frame.func]];
             return [hue + spread * nameJitter(functions.name[frame.func]), strength];
         },
     };
@@ -55,7 +56,8 @@ function colourByRatio(tree, event, other, side, minSamples) {
     const above = other.sides[side], below = event.sides[side];
     const overall = above.amounts.sum / below.amounts.sum;
     const scale = (event.nanoseconds ? 1e9 : 1) / (other.nanoseconds ? 1e9 : 1);
-    const unit = ({name, nanoseconds}) => nanoseconds ? `s of ${name}` : name;
+    const unit = of => of.nanoseconds ? `${of.name} (s)` : of.name;
+    const name = `${unit(other)} / ${unit(event)}`;
     const written = ratio => formatNumber(ratio * scale);
 
     /* A frame with few samples of `other` still has a ratio if many were to be expected. */
@@ -67,9 +69,9 @@ function colourByRatio(tree, event, other, side, minSamples) {
     }
 
     return {
-        name: `${other.name} per ${event.name}`,
+        name,
         legend: [[`${written(overall / 4)} or less`, factorTint(1 / 4, 4)],
-                 [`${written(overall)} ${unit(other)} per ${unit(event)}, the average`, [0, 0]],
+                 [`${written(overall)}, the average`, NEUTRAL],
                  [`${written(overall * 4)} or more`, factorTint(4, 4)],
                  ["Too few samples", NO_DATA]],
         tint(frame) {
@@ -79,8 +81,7 @@ function colourByRatio(tree, event, other, side, minSamples) {
         explain(frame) {
             const value = ratio(frame);
             return value === null ? "Too few samples for a ratio"
-                : `${written(value)} ${unit(other)} per ${unit(event)}, ` +
-                  `${formatNumber(value / overall)} times the average`;
+                : `${name}: ${written(value)}, ${formatNumber(value / overall)} times the average`;
         },
     };
 }
@@ -94,7 +95,7 @@ function colourByChange(tree, event, byShare) {
 
     return {
         name: `Change in ${what}`,
-        legend: [["Halved or less", factorTint(1 / 2, 2)], [`Same ${what}`, [0, 0]],
+        legend: [["Halved or less", factorTint(1 / 2, 2)], [`Same ${what}`, NEUTRAL],
                  ["Doubled or more", factorTint(2, 2)]],
         tint: frame => factorTint(factor(frame), 2),
         explain(frame) {

@@ -61,9 +61,10 @@ class Graph {
             const y = (first + i) * ROW_HEIGHT - top;
             for (const {frame, x, width, crowd} of row) {
                 const found = matches && (crowd ?? [frame]).some(({func}) => matches[func]);
-                const faded = !found && (matches || crowd || frame.depth < this.zoomed.depth);
+                const faded = !found && (matches || frame.depth < this.zoomed.depth);
+                const tint = found ? MATCH : crowd ? NEUTRAL : colouring.tint(frame);
                 context.globalAlpha = faded ? 0.5 : 1;
-                context.fillStyle = cssColour(found ? MATCH : colouring.tint(frame), dark);
+                context.fillStyle = cssColour(tint, dark);
                 context.fillRect(x, y, width - Math.min(1, width / 4), ROW_HEIGHT - 1);
                 if (!crowd && width >= NARROWEST_LABEL) {
                     context.globalAlpha = faded ? 0.75 : 1;
