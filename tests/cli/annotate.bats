@@ -37,10 +37,10 @@ make_up() {
     } | "$TOOLS/make_profile" profagg.data
 }
 
-# Builds ./app from src/app.c, whose line 3 is `return 42; /* secret */`, and samples its main().
+# Builds ./app from src/app.c, whose line 3 is `return 42; } /* secret */`, and samples its main().
 small_app() {
     mkdir -p src
-    printf 'int main(void)\n{\n\treturn 42; /* secret */\n}\n' >src/app.c
+    printf 'int main(void)\n{\n\treturn 42; } /* secret */\n' >src/app.c
     gcc -O1 -g -fcf-protection=none "$@" -o app src/app.c
     make_up app "sample cycles 10 main"
 }
@@ -186,6 +186,7 @@ assemble() {
     small_app
     touch -d '1 minute' src/app.c
     assert_contains "$(profagg annotate)" "app.c is newer than the binary"
+    assert_contains "$(profagg flame 2>&1)" "app.c is newer than its binary"
     small_app -g0
     assert_contains "$(profagg annotate --source)" "compile with -g"
     assert_contains "$(profagg annotate --source)" "0x2a"
@@ -249,11 +250,8 @@ assemble() {
     assemble <<'END'
         .globl f
         .type f, @function
-        .file 1 "app.c"
-f:      .loc 1 1
-        nop
+f:      nop
         .byte 0x06, 0xb8
-        .loc 1 2
         xor %eax, %eax
         kmovd %k0, %eax
         .byte 0x06, 0xb8
@@ -263,9 +261,13 @@ f:      .loc 1 1
         .size f, . - f
 END
     make_up app "sample cycles 7 f+11"
-    assert_equal "$(profagg annotate --json -M intel | jq -c '[.functions[0].instructions[] |
-        select(.text | test("^(xor|ret)") ) | [.text, .events.cycles.total]]')" \
-        '[["xor     eax, eax",0],["xor     ecx, ecx",7],["ret",0]]'
+    landmarks() {
+        profagg annotate --json -M intel | jq -c '[.functions[0].instructions[] |
+            select(.text | test("^(xor|ret)")) | [.text, .events.cycles.total]]'
+    }
+    assert_equal "$(landmarks)" '[["xor     eax, eax",0],["xor     ecx, ecx",7],["ret",0]]'
+    llvm-strip -g app
+    assert_equal "$(landmarks)" '[["xor     ecx, ecx",7],["ret",0]]'
 }
 
 # bats test_tags=sanitize

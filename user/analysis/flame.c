@@ -179,11 +179,12 @@ static struct side side_of(const struct profile *profile)
 
 static int fill(struct flame *flame, const struct flame_query *query, struct error *error)
 {
-    struct side sides[FLAME_SIDES] = {side_of(flame->profile)};
+    struct side sides[FLAME_SIDES] = {0};
     struct flame_tree *tree = flame_tree__new(flame, query->sources);
     size_t count = query->baseline ? FLAME_SIDES : 1;
     int result;
 
+    sides[FLAME_PROFILE] = side_of(flame->profile);
     if (query->baseline)
         sides[FLAME_BASELINE] = side_of(query->baseline);
     list_warnings(flame, query->baseline);

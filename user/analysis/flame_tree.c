@@ -34,9 +34,10 @@ struct walk {
     struct names *names;
     struct functions *functions;
     bool by_command, by_object;
-    u32_vec sites;     /* of the locations seen so far, outermost first */
-    size_t *sites_end; /* by location: where its sites end, or 0 */
-    struct paths *paths; /* follows stacks to the flame's nodes */
+    const char *changed_source; /* the first file that is newer than its binary */
+    u32_vec sites;              /* of the locations seen so far, outermost first */
+    size_t *sites_end;          /* by location: where its sites end, or 0 */
+    struct paths *paths;        /* follows stacks to the flame's nodes */
 };
 
 static string_id intern(struct flame_tree *tree, const char *text)
@@ -126,11 +127,15 @@ static const char *object_path(const struct profile *profile, u32 object)
 
 static string_id line_text(struct walk *walk, u32 object, const char *file, u32 line)
 {
+    const struct source_file *source;
     const char *text;
 
     if (!walk->tree->sources || walk->profile != walk->tree->flame->profile)
         return 0;
-    text = source_file__line(sources__get(walk->tree->sources, object, file), line);
+    source = sources__get(walk->tree->sources, object, file);
+    text = source_file__line(source, line);
+    if (source->newer && !walk->changed_source)
+        walk->changed_source = source->path;
     return text ? intern(walk->tree, text + strspn(text, " \t")) : 0;
 }
 
@@ -174,7 +179,8 @@ static u32 descend(struct walk *walk, u32 parent, u32 location)
     return parent;
 }
 
-static u32 take_step(struct paths *paths __attribute__((unused)), u32 parent, u32 location, void *walk)
+static u32 take_step(struct paths *paths __attribute__((unused)), u32 parent, u32 location,
+                     void *walk)
 {
     return descend(walk, parent, location);
 }
@@ -219,6 +225,10 @@ void flame_tree__add(struct flame_tree *tree, const struct profile *profile, u32
         vec_push(ends, cell_end(&walk, cell));
     vec_for_each (call, &profile->calls)
         vec_push(ends, paths__follow(walk.paths, ROOT, call->node));
+    if (walk.changed_source)
+        vec_push(&tree->flame->warnings,
+                 xasprintf("%s is newer than its binary, so the text of source lines may be wrong",
+                           walk.changed_source));
     names__free(walk.names);
     functions__free(walk.functions);
     vec_free(&walk.sites);
