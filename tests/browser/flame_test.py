@@ -270,6 +270,15 @@ class OtherProfiles(PageTest):
                          [["app", "worker"], ["app", "app"], ["draw", "lex"], ["blend", ""]])
         self.assertIn("record with -g", self.text("#warnings"))
 
+    def test_frames_too_narrow_to_draw_can_be_found_and_clicked(self):
+        lines = [f"symbol f{i} {0x9000 + i} 1\nsample cycles 1 main+8 f{i}" for i in range(2000)]
+        self.show(PROGRAM + "\n".join(lines))
+        browser.press("/", *"^f1...$", "Enter")
+        self.assertEqual(self.text("#matched"), "50.00% matched")
+        self.assertNotEqual(self.pixel(2, 0.49), self.pixel(2, 0.51))
+        browser.click(*self.point(2, 0.75))
+        self.assertRegex(self.names(2, 0.01)[0], "^f(149|150).$")
+
     def test_a_deep_stack_scrolls(self):
         self.show(PROGRAM + "sample cycles 1 " + "main+8 " * 2000 + "lex+4")
         x, y = self.point(5, 0.5)

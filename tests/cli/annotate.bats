@@ -24,7 +24,7 @@ stores() {
 # stores_line KEY [OPTIONS...]: that figure of the line with the three stores.
 stores_line() {
     profagg annotate -i "$RECORDED" --json "${@:2}" three_stores |
-        jq ".functions[0].lines[] | select(.line == $(line_of STORES)) | .events.faults.$1"
+        jq ".functions[0].lines[] | select(.line == $(line_of STORES) and (.inlined | not)) | .events.faults.$1"
 }
 
 # make_up BINARY LINE...: profagg.data, with the binary's functions and then those lines.

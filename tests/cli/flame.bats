@@ -86,4 +86,6 @@ page_data() {
     assert_contains "$output" "the baseline has samples without call stacks"
     cmp profagg.html earlier.html
     run -1 profagg flame -o missing/page.html
+    run -2 profagg flame -o profagg.data
+    run -2 profagg flame -i flat.data -o ./flat.data
 }

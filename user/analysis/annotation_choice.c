@@ -12,7 +12,7 @@ static const char *obstacle(const struct profile *profile, const struct profile_
     switch (profile->objects.items[location->object].kind) {
     case OBJECT_KERNEL:
     case OBJECT_MODULE:
-        return "is in the kernel, which rewrites its code as it runs";
+        return "is in the kernel, whose code annotate does not read";
     case OBJECT_GENERATED:
         return "is generated code, which is in no file";
     case OBJECT_FILE:

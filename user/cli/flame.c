@@ -2,10 +2,12 @@
 
 #include "cli/source_options.h"
 #include "output/flame.h"
+#include "profile/file.h"
 #include "util/log.h"
 #include "util/outfile.h"
+#include "util/same_file.h"
 
-#define PAGE_MODE 0644
+#define PAGE_MODE 0666
 
 struct settings {
     struct input_options input, baseline;
@@ -29,6 +31,14 @@ static const struct option_spec graph_options[] = {
      .help = "keep the text of source lines out of the page"},
     {0},
 };
+
+static bool is_read(const struct input_options *input, const char *path)
+{
+    vec_for_each (read, &input->paths)
+        if (is_same_file(path, *read))
+            return true;
+    return false;
+}
 
 static int write_page(const struct settings *settings, const struct flame *flame,
                       struct error *error)
@@ -56,9 +66,16 @@ static int run(void *options, char **operands __attribute__((unused)), struct er
     struct flame_query query = {.events = &settings->events};
     struct profile *profile = NULL, *baseline = NULL;
     struct flame *flame = NULL;
-    int result =
-        source_options__complete(&settings->sources, &settings->input, &settings->naming, error);
+    int result;
 
+    if (is_read(&settings->input, settings->output) ||
+        is_read(&settings->baseline, settings->output) ||
+        is_same_file(settings->output, PROFILE_DEFAULT_PATH))
+        return error__usage(error,
+                            "%s is a profile; give -o another name, and -i the profile to draw",
+                            settings->output);
+    result =
+        source_options__complete(&settings->sources, &settings->input, &settings->naming, error);
     if (!result)
         result = input__load(&settings->input, &settings->naming, &profile, error);
     if (!result && settings->baseline.paths.count)

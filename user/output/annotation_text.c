@@ -16,6 +16,7 @@ static void write_heading(const struct sheet *sheet, const struct terminal *term
     const struct annotations *annotations = sheet->annotations;
     const struct annotation *function = sheet->function;
     const struct annotated_instruction *first = function->instructions.items;
+    enum percent_type type = annotations->query.percent_type;
     const char *file = annotations__outermost(annotations, first).file;
     char *text = xasprintf("%s at 0x%" PRIx64 "%s%s", function->object_path, first->code.address,
                            *file ? ", from " : "", file);
@@ -36,8 +37,10 @@ static void write_heading(const struct sheet *sheet, const struct terminal *term
         free(label);
         free(text);
     }
-    terminal__paragraph(terminal, STYLE_BOLD,
-                        "percent: ", percent_type_names[annotations->query.percent_type]);
+    text = xasprintf("of the %s (%s)", percent_type__is_local(type) ? "function" : "profile",
+                     percent_type_names[type]);
+    terminal__paragraph(terminal, STYLE_BOLD, "percent: ", text);
+    free(text);
     vec_for_each (hint, &function->hints)
         terminal__paragraph(terminal, STYLE_WARNING, "hint: ", *hint);
 }

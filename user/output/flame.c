@@ -51,8 +51,6 @@ static void write_heading(struct json *json, const struct flame *flame)
         write_text(json, NULL, format__duration(profile->duration).text);
     if (start && gmtime_r(&start, &parts) && strftime(when, sizeof(when), "%F %R UTC", &parts))
         write_text(json, NULL, when);
-    if (profile->host)
-        write_text(json, NULL, profile__string(profile, profile->host));
     json__end_array(json);
     json__begin_array(json, "warnings");
     vec_for_each (warning, &flame->warnings)

@@ -4,8 +4,8 @@
  */
 
 const KINDS = {
-    native: {label: "Native code", hue: 26, spread: 32, strength: 0.72},
-    inlined: {label: "Inlined", hue: 48, spread: 10, strength: 0.52},
+    native: {label: "Native code", hue: 22, spread: 26, strength: 0.72},
+    inlined: {label: "Inlined", hue: 47, spread: 8, strength: 0.62},
     kernel: {label: "Kernel", hue: 208, spread: 24, strength: 0.6},
     generated: {label: "JIT code", hue: 135, spread: 36, strength: 0.48},
     unnamed: {label: "No symbol", hue: 26, spread: 0, strength: 0.16},

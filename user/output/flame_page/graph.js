@@ -60,19 +60,34 @@ class Graph {
         this.rows.slice(first, last).forEach((row, i) => {
             const y = (first + i) * ROW_HEIGHT - top;
             for (const {frame, x, width, crowd} of row) {
-                const found = matches && (crowd ?? [frame]).some(({func}) => matches[func]);
+                const found = !crowd && matches?.[frame.func];
                 const faded = !found && (matches || frame.depth < this.zoomed.depth);
                 const tint = found ? MATCH : crowd ? NEUTRAL : colouring.tint(frame);
                 context.globalAlpha = faded ? 0.5 : 1;
                 context.fillStyle = cssColour(tint, dark);
                 context.fillRect(x, y, width - Math.min(1, width / 4), ROW_HEIGHT - 1);
-                if (!crowd && width >= NARROWEST_LABEL) {
+                if (crowd && matches) {
+                    this.markMatches(context, crowd.filter(({func}) => matches[func]), y, dark);
+                } else if (!crowd && width >= NARROWEST_LABEL) {
                     context.globalAlpha = faded ? 0.75 : 1;
                     context.fillStyle = ink;
                     this.label(context, this.functions.name[frame.func], x, y, width);
                 }
             }
         });
+    }
+
+    /* Each takes at least a pixel, and no pixel is painted twice. */
+    markMatches(context, frames, y, dark) {
+        let painted = 0;
+        context.globalAlpha = 1;
+        context.fillStyle = cssColour(MATCH, dark);
+        for (const {x, width} of frames.map(frame => this.place(frame))) {
+            if (x + width <= painted)
+                continue;
+            painted = Math.ceil(x + width);
+            context.fillRect(Math.floor(x), y, painted - Math.floor(x), ROW_HEIGHT - 1);
+        }
     }
 
     clear() {
