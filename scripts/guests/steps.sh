@@ -23,5 +23,5 @@ wait_until() {
 
 # is_recording PID: whether that profagg has started sampling and waits in its main loop.
 is_recording() {
-    grep -qE 'ep_?poll' "/proc/$1/wchan"
+    grep -qE 'ep_poll|epoll' "/proc/$1/wchan"
 }

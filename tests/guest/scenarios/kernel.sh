@@ -1,0 +1,16 @@
+# shellcheck shell=sh
+# guests: amd64
+# program: busy_bpf tests/guest/programs/busy_bpf.c
+# module: lzo-rle zsmalloc zram
+
+insmod /lib/lzo-rle.ko
+insmod /lib/zsmalloc.ko
+insmod /lib/zram.ko
+echo 64M >/sys/block/zram0/disksize
+work='dd if=/dev/zero of=/dev/zram0 bs=1M count=64 oflag=direct; busy_bpf'
+
+record named -e cpu-clock:k -F 1000 -- sh -c "$work"
+sysctl kernel.kptr_restrict=2
+record hidden -e cpu-clock:k -F 1000 -- sh -c "$work"
+step doctor profagg doctor --json
+rmmod zram zsmalloc lzo-rle

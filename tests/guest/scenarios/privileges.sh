@@ -1,0 +1,18 @@
+# shellcheck shell=sh
+# guests: amd64
+# program: faults tests/guest/programs/faults.c
+# program: as_nobody tests/guest/programs/as_nobody.c
+
+faults=page-faults/period=1,name=faults/u
+chmod 777 .
+
+sysctl kernel.perf_event_paranoid=3
+step paranoid as_nobody all profagg record -o paranoid.data -e "$faults" -- touch ran
+step paranoid_doctor as_nobody all profagg doctor --json
+
+sysctl kernel.perf_event_paranoid=2
+step enough as_nobody all profagg record -o enough.data -e "$faults" -- faults first 300
+step system as_nobody all profagg record -o system.data -a -e "$faults" -- faults first 300
+step enough_doctor as_nobody all profagg doctor --json
+step half as_nobody bpf profagg record -o half.data -e "$faults" -- touch ran
+step half_doctor as_nobody bpf profagg doctor --json
