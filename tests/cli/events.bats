@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # The event language, through dry runs on mock machines, and against perf on this one.
-# bats file_tags=sanitize
 
 load helpers
 load sysfs
@@ -42,6 +41,7 @@ assert_refused() {
     assert_equal "${output##*^}" " column $2"
 }
 
+# bats test_tags=sanitize
 @test "the nine examples of perf's sort and regroup" {
     local r=topdown-retiring b=topdown-bad-spec u0=uncore_imc_0 u1=uncore_imc_1
     regroups() { assert_groups intel "$1" "$2" --no-group; }
@@ -86,6 +86,7 @@ assert_refused() {
         'true, true, false, false, true, true'
 }
 
+# bats test_tags=sanitize
 @test "a hybrid CPU gets a group for each core PMU and a column for each event" {
     local both='{cpu_atom/cycles/,cpu_atom/instructions/},{cpu_core/cycles/,cpu_core/instructions/}'
     assert_groups hybrid cycles,instructions "$both"
@@ -101,6 +102,7 @@ assert_refused() {
         '8 0x11, 0 0x800000006, 9 0x11, 0 0x900000006'
 }
 
+# bats test_tags=sanitize
 @test "terms set the bits that sysfs names" {
     assert_attrs intel 'cpu/event=0xa3,umask=4,cmask=12,inv/' 'type config' '4 0xc8004a3'
     assert_attrs intel 'cpu/ldlat=30,mem-loads/,mem-loads' 'config config1' '0x1cd 0x1e, 0x1cd 0x3'
@@ -120,6 +122,7 @@ assert_refused() {
     assert_events hybrid cpu_atom/cycles/,l1d-read-miss meaning 'cycles L1-dcache-load-misses'
 }
 
+# bats test_tags=sanitize
 @test "vendor names come from libpfm4" {
     [ "$(uname -m)" = x86_64 ] || {
         LIBPFM_FORCE_PMU=arm_ac57 assert_attrs arm L2D_CACHE_REFILL:u 'config exclude_kernel' '0x17 1'
@@ -173,6 +176,7 @@ assert_refused() {
     assert_events bare cpu/cycles/u,cpu/cycles,cmask=1/ meaning 'cycles:u cpu/cycles,cmask=1/'
 }
 
+# bats test_tags=sanitize
 @test "an error points at its column" {
     assert_refused faults,cycels 8 "did you mean 'cycles'"
     assert_equal "${lines[1]#"${lines[1]%%f*}"}" faults,cycels

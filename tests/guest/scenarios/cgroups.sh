@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # guests: amd64
-# program: faults tests/guest/programs/faults.c
+# program: fault_in tests/guest/programs/fault_in.c
 
 faults=page-faults/period=1,name=faults/u
 umount /sys/fs/cgroup
@@ -12,8 +12,8 @@ echo $$ >"/tmp/odd place/$1/cgroup.procs"
 shift
 exec "$@"
 END
-work='sh enter shop faults first 100; sh enter shop/cart faults first 300
-      sh enter other faults second 200'
+work='sh enter shop fault_in first 100; sh enter shop/cart fault_in first 300
+      sh enter other fault_in second 200'
 
 record shop -G shop -e "$faults" -- sh -c "$work"
 record all -a -e "$faults" -- sh -c "$work"

@@ -1,21 +1,22 @@
 # shellcheck shell=sh
 # guests: amd64
-# program: faults tests/guest/programs/faults.c
+# program: fault_in tests/guest/programs/fault_in.c
 
 online=/sys/devices/system/cpu/cpu1/online
+# Its argument is how long profagg gets to notice the CPU. It looks once a second.
 cat >work <<END
 set -e
 echo 1 >$online
-sleep 1.5
-taskset 2 faults first 300
+sleep \$1
+taskset 2 fault_in first 300
 echo 0 >$online
 echo 1 >$online
-sleep 1.5
-taskset 2 faults second 200
+sleep \$1
+taskset 2 fault_in second 200
 END
 
 echo 0 >$online
-record system -a -e page-faults/period=1,name=faults/u -- sh work
+record system -a -e page-faults/period=1,name=faults/u -- sh work 2.5
 echo 0 >$online
-record command -e page-faults/period=1,name=faults/u -- sh work
+record command -e page-faults/period=1,name=faults/u -- sh work 0
 echo 1 >$online

@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # guests: amd64
-# program: faults tests/guest/programs/faults.c
+# program: fault_in tests/guest/programs/fault_in.c
 # program: as_nobody tests/guest/programs/as_nobody.c
 
 faults=page-faults/period=1,name=faults/u
@@ -11,8 +11,8 @@ step paranoid as_nobody all profagg record -o paranoid.data -e "$faults" -- touc
 step paranoid_doctor as_nobody all profagg doctor --json
 
 sysctl kernel.perf_event_paranoid=2
-step enough as_nobody all profagg record -o enough.data -e "$faults" -- faults first 300
-step system as_nobody all profagg record -o system.data -a -e "$faults" -- faults first 300
+step enough as_nobody all profagg record -o enough.data -e "$faults" -- fault_in first 300
+step system as_nobody all profagg record -o system.data -a -e "$faults" -- fault_in first 300
 step enough_doctor as_nobody all profagg doctor --json
 step half as_nobody bpf profagg record -o half.data -e "$faults" -- touch ran
 step half_doctor as_nobody bpf profagg doctor --json

@@ -1,10 +1,10 @@
 # shellcheck shell=sh
 # guests: amd64
-# program: faults tests/guest/programs/faults.c
+# program: fault_in tests/guest/programs/fault_in.c
 # program: loops tests/guest/programs/loops.c
 
 faults=page-faults/period=1,name=faults/u
-on_both_cpus='taskset 1 faults first 300 && taskset 2 faults second 200'
+on_both_cpus='taskset 1 fault_in first 300 && taskset 2 fault_in second 200'
 
 profagg record -o bare.data -e "$faults" 2>bare.err &
 wait_until is_recording $!
@@ -13,7 +13,7 @@ kill -INT $!
 step bare wait $!
 
 record one_cpu -C 1 -e "$faults" -- sh -c "$on_both_cpus"
-record leader -a -e '{page-faults/period=10/,minor-faults}:uS' -- taskset 1 faults first 1000
+record leader -a -e '{page-faults/period=10/,minor-faults}:uS' -- taskset 1 fault_in first 1000
 
 sysctl kernel.perf_event_max_sample_rate=500
 record throttled -e cpu-clock -c 100000 -- loops 20

@@ -1,4 +1,4 @@
-/* faults first|second COUNT: faults COUNT times in the function of that name, and prints its pid.
+/* fault_in first|second COUNT: faults COUNT times in that function, and prints its pid. */
  */
 #include <string.h>
 #include <unistd.h>
