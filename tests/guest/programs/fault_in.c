@@ -1,5 +1,4 @@
 /* fault_in first|second COUNT: faults COUNT times in that function, and prints its pid. */
- */
 #include <string.h>
 #include <unistd.h>
 
