@@ -112,10 +112,17 @@ assemble() {
 }
 
 @test "annotate: with no symbol, the hottest few" {
-    symbols() { profagg annotate -i "$RECORDED" --json "$@" | jq -r '[.functions[].symbol] | join(" ")'; }
-    assert_equal "$(symbols | wc -w)" 3
-    assert_equal "$(symbols --top 2)" "three_stores elsewhere"
-    assert_equal "$(symbols 'else*' three_stores)" "three_stores elsewhere"
+    symbols() { profagg annotate --json "$@" | jq -r '[.functions[].symbol] | join(" ")'; }
+    printf 'void %s(void) {}\n' a b c d main >app.c
+    gcc -w -o app app.c
+    make_up app "sample cycles 200 a" "sample cycles 400 b" "sample cycles 300 c" "sample cycles 100 d"
+    assert_equal "$(symbols)" "b c a"
+    assert_equal "$(symbols --top 2)" "b c"
+    assert_equal "$(symbols '[a-c]' d)" "b c a d"
+    make_up app "sample cycles 1000 a" "sample cycles 1 b"
+    assert_equal "$(symbols)" "a"
+    assert_equal "$(symbols --top 2)" "a b"
+    run -2 profagg annotate ""
 }
 
 @test "annotate: a name that is unknown, only inlined, or in the kernel" {

@@ -1,5 +1,9 @@
 #include "analysis/annotation_choice.h"
 
+/* With no name and no limit: this many functions, and after the first only those of this share. */
+#define DEFAULT_COUNT 3
+#define DEFAULT_PERCENT 1
+
 struct chooser {
     const struct profile *profile;
     struct names *names;
@@ -51,10 +55,11 @@ static int make_filter(struct chooser *chooser, const struct filter_options *opt
     return 0;
 }
 
-static bool has_samples(const struct rows *rows, const struct row *row)
+/* Whether a row has samples, and at least `percent` of the profile, in any event. */
+static bool reaches(const struct rows *rows, const struct row *row, double percent)
 {
     vec_for_each (event, rows->query.events)
-        if (rows__tallies(rows, row)[*event].samples)
+        if (rows__tallies(rows, row)[*event].samples && rows__percent(rows, row, *event) >= percent)
             return true;
     return false;
 }
@@ -63,19 +68,19 @@ static int choose_hottest(struct chooser *chooser, const struct annotation_choic
                           struct row_query query, u32_vec *symbols, string_vec *warnings,
                           struct error *error)
 {
-    u64 limit = choice->filter.symbols.count ? UINT64_MAX : ANNOTATED_BY_DEFAULT;
+    bool by_default = !choice->limit && !choice->filter.symbols.count;
+    u64 limit = by_default ? DEFAULT_COUNT : choice->limit ? choice->limit : UINT64_MAX;
     struct filter *filter;
     struct rows *rows;
     int result = make_filter(chooser, &choice->filter, &filter, warnings, error);
 
     if (result)
         return result;
-    limit = choice->limit ? choice->limit : limit;
     query.keys = KEY_SYMBOL;
     query.filter = filter;
     rows = rows__new(chooser->profile, &query);
     for (size_t i = 0; i < rows->count && symbols->count < limit; i++)
-        if (has_samples(rows, &rows->items[i]))
+        if (reaches(rows, &rows->items[i], by_default && symbols->count ? DEFAULT_PERCENT : 0))
             consider(chooser, rows->items[i].location, symbols);
     rows__free(rows);
     filter__free(filter);

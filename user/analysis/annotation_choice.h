@@ -3,14 +3,11 @@
 
 #include "analysis/rows.h"
 
-/* How many of the hottest functions are annotated when none is named. */
-#define ANNOTATED_BY_DEFAULT 3
-
 /* All of it is borrowed. A zeroed choice is the hottest few. */
 struct annotation_choice {
     const u32 *symbol; /* just this one of the profile's symbols, or NULL */
     struct filter_options filter;
-    u64 limit; /* how many at most; 0 for all that are named */
+    u64 limit; /* how many at most; 0 for all that are named, or else a few */
 };
 
 /*

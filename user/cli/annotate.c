@@ -4,6 +4,7 @@
 #include "cli/terminal_options.h"
 #include "output/annotation_json.h"
 #include "output/annotation_text.h"
+#include "util/parse.h"
 
 enum syntax {
     SYNTAX_ATT,
@@ -25,7 +26,7 @@ struct settings {
 
 static const struct option_spec listing_options[] = {
     {0, "top", OPTION_NUMBER, FIELD(choice.limit), "N", .min = 1,
-     .help = "list at most N functions (default: 3, or all that are named)"},
+     .help = "list at most N functions (default: all that are named, or else up to 3)"},
     {0, "source", OPTION_FLAG, FIELD(source), .help = "show only the source, in its own order"},
     {0, "asm", OPTION_FLAG, FIELD(assembly), .help = "show only the instructions"},
     {0, "no-source", OPTION_FLAG, FIELD(assembly), .help = NULL},
@@ -93,8 +94,11 @@ static int run(void *options, char **operands, struct error *error)
 
     if (settings->source && settings->assembly)
         return error__usage(error, "choose one of --source and --asm, or neither to see both");
-    for (; *operands; operands++)
+    for (; *operands; operands++) {
+        if (!*parse__trim(*operands))
+            return error__usage(error, "a symbol's name is empty; name none to see the hottest");
         vec_push(&settings->choice.filter.symbols, xstrdup(*operands));
+    }
     result =
         source_options__complete(&settings->sources, &settings->input, &settings->naming, error);
     if (!result)
@@ -111,7 +115,7 @@ const struct command annotate_command = {
     .summary = "show a function's source and instructions with their samples",
     .usage = "[OPTIONS] [SYMBOL...]",
     .description =
-        "Lists each function that is named, or else the three hottest: first its hottest lines, "
+        "Lists each function that is named, or else the hottest few: first its hottest lines, "
         "then its instructions under their source lines, with a column for each event. A SYMBOL "
         "may be a glob.\n"
         "A > marks what has at least 5% of the function. Long cold stretches are folded into one "
