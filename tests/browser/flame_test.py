@@ -166,6 +166,8 @@ class Samples(PageTest):
         self.assertEqual(self.names(1, 0.49, 0.51, 0.81), ["lex", "blend", "parse"])
         self.assertEqual(self.names(2, 0.39, 0.41), ["parse", "draw"])
         self.assertIn("cycles 500,000 50.00% 50.00% 500", self.tooltip(1, 0.2))
+        browser.press("ArrowDown", "ArrowDown", "Enter")
+        self.assertEqual(self.names(2, 0.79, 0.81), ["parse", "draw"])
 
     def test_colour_by_a_second_event(self):
         self.show(SAMPLES)

@@ -215,6 +215,10 @@ assemble() {
     run -1 profagg annotate
     assert_contains "$output" "is not the build that was profiled"
     assert_contains "$(profagg annotate --binary kept)" "return 42;"
+    make_up app "sample cycles 1 main" "object $PWD/app build_id=abcd" "symbol main 0x1000 8" "sample cycles 9 main"
+    run -0 profagg annotate main
+    assert_contains "$output" "warning: cannot annotate main: $PWD/app is not the build"
+    assert_contains "$output" "1 sample,"
 }
 
 # bats test_tags=sanitize

@@ -1,5 +1,7 @@
 #include "analysis/annotate.h"
 
+#include <string.h>
+
 #include "analysis/annotation_lines.h"
 #include "analysis/sums.h"
 #include "analysis/warnings.h"
@@ -120,7 +122,8 @@ static int decode_functions(struct annotations *annotations, const u32_vec *symb
 
     vec_for_each (symbol, symbols) {
         result = decode_function(annotations, *symbol, &locations[*symbol], &bytes_left, error);
-        if (result && !annotations->functions.count)
+        if (result && !annotations->functions.count &&
+            !annotations->query.choice.filter.symbols.count)
             break;
         if (result)
             vec_push(&annotations->warnings, xstrdup(error->message));
@@ -129,6 +132,14 @@ static int decode_functions(struct annotations *annotations, const u32_vec *symb
         vec_free(&locations[*symbol]);
     free(locations);
     return annotations->functions.count ? 0 : result;
+}
+
+static void add_warning(struct annotations *annotations, const char *text)
+{
+    vec_for_each (warning, &annotations->warnings)
+        if (strcmp(*warning, text) == 0)
+            return;
+    vec_push(&annotations->warnings, xstrdup(text));
 }
 
 /* Where the debug info is no longer at hand, sampled addresses keep the lines that were stored. */
@@ -142,6 +153,8 @@ static void find_places(struct annotations *annotations)
     if (annotations->query.sources.naming->no_lines)
         return;
     naming__complete(places, annotations->query.sources.naming);
+    vec_for_each (notice, &places->notices)
+        add_warning(annotations, profile__string(places, *notice));
     vec_for_each (function, &annotations->functions)
         vec_for_each (instruction, &function->instructions)
             if (instruction->location != NONE &&

@@ -176,6 +176,7 @@ class Page {
         const frame = this.selected ? step(this.selected) : this.zoomed;
         if (!frame)
             return;
+        byId("graph").focus();
         const depth = Math.min(frame.depth, this.zoomed.depth);
         const inView = frame.path()[depth] === this.zoomed.path()[depth];
         if (inView && frame.depth < this.graph.rows.length)
@@ -225,8 +226,8 @@ class Page {
             return key === "f" && !altKey ? this.shortcuts()["/"] : null;
         if (target === byId("search"))
             return this.searchKeys()[key];
-        return this.shortcuts()[key] ?? (target.matches("button, select") ? null
-                                                                          : this.graphKeys()[key]);
+        const forControl = target.matches(key === "Enter" ? "button, select" : "select");
+        return this.shortcuts()[key] ?? (forControl ? null : this.graphKeys()[key]);
     }
 
     listen() {
