@@ -5,7 +5,7 @@ load helpers
 load naming
 
 teardown() {
-    [ -z "${server:-}" ] || kill -KILL "$server"
+    [ -z "${server:-}" ] || { kill -KILL "$server" && wait "$server"; } 2>/dev/null || true
 }
 
 # check_build FLAGS...: inlined.c, built so, gives the known counts and llvm-symbolizer's frames.
@@ -69,7 +69,7 @@ frames() {
         for linker in bfd gold lld; do
             gcc -o app discarded.o app.o -Wl,--gc-sections -fuse-ld="$linker"
             record_command ./app
-            assert_equal "$(faults_at inlined.c inner) $(faults inner --inline)" "300 300"
+            assert_inlined
             assert_lacks "$(frames app)" discarded
         done
     done
@@ -104,7 +104,7 @@ frames() {
     assert_equal "$(faults_at inlined.c inner) $(faults outer --inline)" "300 300"
     assert_contains "$(report_text)" "split debug info (app.dwo) is missing or of another build"
     assert_inlined --debug-dir kept
-    assert_lacks "$(report_text --debug-dir kept)" "split debug info"
+    assert_lacks "$(report_text --inline --debug-dir kept)" "split debug info"
 }
 
 @test "debug info that dwz shares between files, in GNU's form and DWARF 5's" {
@@ -182,7 +182,7 @@ frames() {
     assert_inlined --binary "tree/$PWD/app"
     build app inlined.c -O1
     assert_equal "$(faults outer) $(faults_at inlined.c inner)" "300 0"
-    assert_contains "$(report_text)" "was replaced by another build"
+    assert_contains "$(report_text --sort line)" "was replaced by another build"
     assert_contains "$(report_text --binary app)" "no profiled file has its build ID"
     assert_contains "$(report_text --symfs nowhere)" "--symfs nowhere was not used"
 }
@@ -200,24 +200,41 @@ frames() {
     assert_contains "$(cat notices)" damaged
 }
 
+# beside_server PORT COMMAND...: runs it in the server's network, with that port as its debuginfod.
+beside_server() {
+    DEBUGINFOD_URLS=http://127.0.0.1:$1 no_proxy=127.0.0.1 nsenter -t "$server" -n "${@:2}"
+}
+
+has_scanned() {
+    local file
+    for file in served/*; do
+        rm -rf probe
+        DEBUGINFOD_CACHE_PATH=$PWD/probe beside_server 8002 debuginfod-find debuginfo \
+            "$(readelf -n "$file" 2>/dev/null | sed -n 's/.*Build ID: //p')" || return
+    done
+}
+
 @test "debuginfod is asked only when the user has set it up" {
     build app inlined.c
     cp app other
     mkdir served
     dwz -m served/shared.debug -M /nowhere/shared.debug app other
     detach app served/app.debug
-    port=$(free_port)
     # The server cannot be told which address to listen on, so it gets a network of its own.
-    unshare --net sh -c "ip link set lo up && exec debuginfod -p $port -d :memory: -F served" \
-        2>server.log 3>&- &
+    unshare --net sh -c 'ip link set lo up && touch ready && exec debuginfod -d :memory: -F served' \
+        &>server.log 3>&- &
     server=$!
-    export DEBUGINFOD_CACHE_PATH=$PWD/cache
+    wait_until test -e ready
     wait_until has_scanned
-    record_command nsenter -t "$server" -n ./app
+    export DEBUGINFOD_CACHE_PATH=$PWD/cache
+    record_command ./app
     assert_equal "$(faults outer)" 0
-    DEBUGINFOD_URLS=http://127.0.0.1:$port nsenter -t "$server" -n \
-        "$PROFAGG" record -e 'page-faults/period=1,name=faults/u' -- ./app
+    beside_server 8002 "$PROFAGG" record -e 'page-faults/period=1,name=faults/u' -- ./app
     assert_inlined
+    rm -r cache
+    beside_server 8003 "$PROFAGG" record -e 'page-faults/period=1,name=faults/u' -- ./app
+    assert_contains "$(report_text)" "debuginfod failed"
+    assert_contains "$(beside_server 8002 "$PROFAGG" report --inline)" inner
 }
 
 @test "CPython and libc, as Debian ships them, agree with llvm-symbolizer" {

@@ -19,7 +19,7 @@ neighbours() {
         # shellcheck disable=SC2086 # several words
         gcc -o app app.o $flags
         record_command ./app
-        assert_equal "$(faults outer) $(faults_at inlined.c plain)" "300 200"
+        assert_inlined
     done
 }
 
@@ -32,7 +32,7 @@ neighbours() {
         # shellcheck disable=SC2086 # several words
         gcc -o app app.o $flags
         record_command ./app
-        assert_equal "$(faults outer) $(faults_at inlined.c plain)" "300 200"
+        assert_inlined
     done
 }
 
@@ -122,6 +122,20 @@ neighbours() {
         assert_between "$(wc -l <expected)" 15 40
         cut -f1 expected | "$TOOLS/name_addresses" app | diff expected -
     done
+}
+
+@test "arm64 stubs, with and without branch protection, and a 32-bit library" {
+    echo 'void one(void), two(void); void both(void) { one(); two(); }' >calls.c
+    for flags in -O1 '-mbranch-protection=standard -Wl,-z,force-bti,-z,pac-plt'; do
+        # shellcheck disable=SC2086 # several words
+        clang --target=aarch64-linux-gnu -fuse-ld=lld -nostdlib -shared -o arm.so calls.c $flags
+        llvm-objdump -d -j .text arm.so | sed -En 's/.*\sbl?\s+(0x[0-9a-f]+).*/\1/p' |
+            "$TOOLS/name_addresses" arm.so >names
+        assert_equal "$(cut -f2 names | xargs)" "one@plt two@plt"
+    done
+    clang --target=i386-linux-gnu -fuse-ld=lld -nostdlib -shared -fPIC -g -o narrow.so calls.c
+    assert_equal "$(llvm-nm narrow.so | awk '$3 == "both" { print $1 }' |
+        "$TOOLS/name_addresses" narrow.so | cut -f2-4 | xargs)" "both both $PWD/calls.c 1"
 }
 
 @test "the stubs of a static program are named for the functions that they select" {

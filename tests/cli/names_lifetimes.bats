@@ -80,9 +80,9 @@ teardown() {
     pid=$!
     wait_until test -e ready
     mv later first
-    record_faults -p "$pid" 2>record.log 3>&- &
+    "$PROFAGG" record -e 'page-faults/period=1,name=faults/u' -p "$pid" 2>record.log 3>&- &
     recorder=$!
-    wait_until is_recording "$recorder"
+    wait_until grep -q poll "/proc/$recorder/wchan"
     : >go
     wait "$recorder"
     assert_equal "$(faults in_first) $(faults in_later)" "300 0"

@@ -2,6 +2,7 @@
 # What the tests of names share. Load it after helpers.
 
 SOURCES=$WORKLOADS/naming
+export CCACHE_DISABLE=1 # it may rewrite the paths that the tests expect
 
 # build OUTPUT SOURCE [FLAGS...]: compiles a file of tests/workloads/naming with $COMPILER.
 build() {
@@ -45,10 +46,13 @@ report_text() {
     COLUMNS=1000 profagg report "$@" 2>&1 | tr -s ' \n' ' '
 }
 
-# assert_inlined [REPORT OPTIONS...]: the profile of inlined.c has its symbols, lines and frames.
+# assert_inlined [REPORT OPTIONS...]: the profile of inlined.c has its lines and inline frames.
 assert_inlined() {
-    assert_equal "$(faults outer "$@") $(faults_at inlined.c inner "$@")" "300 300"
-    assert_equal "$(faults inner --inline "$@") $(faults_at inlined.c plain "$@")" "300 200"
+    local lines
+    mapfile -t lines < <(grep -n 'line: ' "$SOURCES/inlined.c" | cut -d: -f1)
+    assert_equal "$(profagg report --json --inline --sort symbol,line "$@" | jq -r '.rows[:2][] |
+        "\(.events.faults.samples) \(.symbol) \(.file):\(.line)"' | xargs)" \
+        "300 inner $SOURCES/inlined.c:${lines[0]} 200 plain $SOURCES/inlined.c:${lines[1]}"
 }
 
 # assert_agrees BINARY: every instruction has llvm-symbolizer's frames, and some have lines.

@@ -153,9 +153,13 @@ struct answer_reader *answer_reader__new(struct profile *profile)
 
     reader->profile = profile;
     reader->keys = keyset__new(sizeof(struct symbol_key));
-    for (size_t i = 0; i < profile->symbols.count; i++)
-        known_symbol(reader, &profile->symbols.items[i], i);
     return reader;
+}
+
+void answer_reader__adopt_symbols(struct answer_reader *reader)
+{
+    for (size_t i = 0; i < reader->profile->symbols.count; i++)
+        known_symbol(reader, &reader->profile->symbols.items[i], i);
 }
 
 void answer_reader__free(struct answer_reader *reader)

@@ -33,11 +33,14 @@ void answer__notice(struct answer *answer, const char *format, ...) PRINTF_LIKE(
 void answer__whole(struct answer *answer);
 void answer__finish(struct answer *answer);
 
-/* Enters answers into one profile, without repeating a symbol that it has. */
+/* Enters answers into one profile, without adding a symbol twice. */
 struct answer_reader;
 
 struct answer_reader *answer_reader__new(struct profile *profile);
 void answer_reader__free(struct answer_reader *reader);
+
+/* Makes it reuse the symbols that the profile already has, too. */
+void answer_reader__adopt_symbols(struct answer_reader *reader);
 
 /* The index of this symbol, which is added if it is new. */
 u32 answer_reader__symbol(struct answer_reader *reader, const struct profile_symbol *symbol);

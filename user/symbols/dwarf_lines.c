@@ -28,6 +28,7 @@ struct machine {
     const range_vec *code;
     const u64_vec *addresses;
     struct line_row *rows;
+    u64_vec *starts; /* or NULL */
     u64 address;
     struct line_row row;
     u64 previous_address;
@@ -174,6 +175,9 @@ static void emit_row(struct machine *machine)
          machine->next++)
         if (!machine->rows[machine->next].found)
             machine->rows[machine->next] = machine->previous;
+    if (machine->starts && !machine->discarded && machine->previous.found &&
+        machine->address > machine->previous_address)
+        vec_push(machine->starts, machine->previous_address);
     machine->previous = machine->row;
     machine->previous_address = machine->address;
     machine->row.discriminator = 0;
@@ -235,10 +239,8 @@ static void run_standard(const struct line_table *table, struct machine *machine
     }
 }
 
-void line_table__find(const struct line_table *table, const range_vec *code,
-                      const u64_vec *addresses, struct line_row *rows)
+static void run(const struct line_table *table, struct machine machine)
 {
-    struct machine machine = {.code = code, .addresses = addresses, .rows = rows};
     struct cursor program = table->program;
 
     start_sequence(&machine);
@@ -258,4 +260,15 @@ void line_table__find(const struct line_table *table, const range_vec *code,
         }
     }
     table->unit->dwarf->damaged |= program.failed;
+}
+
+void line_table__find(const struct line_table *table, const range_vec *code,
+                      const u64_vec *addresses, struct line_row *rows)
+{
+    run(table, (struct machine){.code = code, .addresses = addresses, .rows = rows});
+}
+
+void line_table__starts(const struct line_table *table, const range_vec *code, u64_vec *starts)
+{
+    run(table, (struct machine){.code = code, .addresses = &(u64_vec){0}, .starts = starts});
 }

@@ -18,6 +18,9 @@ void line_table__free(struct line_table *table);
 void line_table__find(const struct line_table *table, const range_vec *code,
                       const u64_vec *addresses, struct line_row *rows);
 
+/* Appends the address of each row in a sequence within `code`. */
+void line_table__starts(const struct line_table *table, const range_vec *code, u64_vec *starts);
+
 /* A file's path, joined with its directories; "" if there is none. It lives as long as the table.
  */
 const char *line_table__file(struct line_table *table, u64 file);

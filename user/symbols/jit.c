@@ -13,6 +13,7 @@
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/format.h"
+#include "util/text.h"
 
 #define MAX_MAP_BYTES (256 << 20)
 #define READ_TIME_LIMIT (10 * SECOND)
@@ -21,7 +22,7 @@
 
 struct jit_map {
     u32 pid;        /* as the process knows itself; 0 if that is unknown */
-    u32 uid;        /* NONE if it is unknown */
+    u32 uid;        /* ours if it is unknown */
     bool own_tmp;   /* its /tmp is not ours */
     int tmp;        /* that directory, or -1. Its mount may outlive the process's namespace. */
     bool nested;    /* it is in a pid namespace below ours */
@@ -84,7 +85,8 @@ struct jit_map *jit_map__new(u32 pid, const struct jit_map *parent_view)
     struct jit_map *map = xcalloc(1, sizeof(*map));
     char *status = file__read_text("/proc/%u/status", pid);
 
-    *map = (struct jit_map){.pid = pid, .uid = NONE, .tmp = -1, .start_time = read_start_time(pid)};
+    *map = (struct jit_map){
+        .pid = pid, .uid = geteuid(), .tmp = -1, .start_time = read_start_time(pid)};
     map->nested = last_number(status, "\nNSpid:", &map->pid) > 1;
     last_number(status, "\nUid:", &map->uid); /* the last is the one that owns new files */
     if ((!status || !find_tmp(map, pid)) && parent_view) {
@@ -109,6 +111,20 @@ void jit_map__free(struct jit_map *map)
     free(map);
 }
 
+/* Relative to the process's /tmp, if it has its own. */
+static const char *path_to_open(const struct jit_job *job)
+{
+    return job->map->own_tmp ? text__base_name(job->path) : job->path;
+}
+
+static bool is_present(const struct jit_job *job)
+{
+    struct stat file;
+
+    return job->map->pid &&
+           fstatat(job->map->tmp, path_to_open(job), &file, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
 static int describe_absence(const struct jit_job *job, struct error *error)
 {
     if (!job->map->pid)
@@ -122,13 +138,8 @@ static int describe_absence(const struct jit_job *job, struct error *error)
 static int open_map(const struct jit_job *job, struct error *error)
 {
     const struct jit_map *map = job->map;
-    struct reach reach = {map->tmp, map->uid == NONE ? geteuid() : map->uid};
-    int fd = -ENOENT;
+    int fd = reach__open(&(struct reach){map->tmp, map->uid}, path_to_open(job), O_NOFOLLOW);
 
-    if (map->pid && (!map->own_tmp || map->tmp >= 0))
-        fd = reach__open(&reach, job->path + (map->own_tmp ? strlen("/tmp/") : 0), O_NOFOLLOW);
-    if (fd == -ENOENT)
-        return describe_absence(job, error);
     if (fd < 0)
         return error__set(error, -fd, "%s was refused: %s", job->path,
                           fd == -ENXIO ? "it is not a regular file" : strerror(-fd));
@@ -140,9 +151,8 @@ static int check_map(const struct jit_job *job, const struct stat *file, struct 
 {
     u64 lifetime = clock__read(CLOCK_BOOTTIME) - job->map->start_time;
     u64 written = file->st_mtim.tv_sec * SECOND + file->st_mtim.tv_nsec;
-    u32 owner = job->map->uid == NONE ? geteuid() : job->map->uid;
 
-    if (file->st_uid != owner && file->st_uid != 0)
+    if (file->st_uid != job->map->uid && file->st_uid != 0)
         return error__set(error, EPERM, "%s was refused: it belongs to another user", job->path);
     if (written + CLOCK_SLACK + lifetime < clock__wall())
         return error__set(error, ESTALE, "%s was refused: it is older than the process", job->path);
@@ -181,7 +191,7 @@ void jit_map__apply(struct jit_map *map, struct profile *profile, u32 object,
 
     snprintf(job.path, sizeof(job.path), "/tmp/perf-%u.map", map->pid);
     /* Many processes generate code and write no map; they are not worth a child process. */
-    if (!map->own_tmp && faccessat(AT_FDCWD, job.path, F_OK, AT_SYMLINK_NOFOLLOW) != 0)
+    if (!is_present(&job))
         result = describe_absence(&job, &error);
     else
         result = isolate__run(read_map, &job, READ_TIME_LIMIT, &data, &size, &error);

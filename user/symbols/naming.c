@@ -227,6 +227,7 @@ static void run_jobs(struct naming *naming)
     batch.count = naming->jobs.count;
     results = isolate__run_batch(&batch);
     reader = answer_reader__new(naming->profile);
+    answer_reader__adopt_symbols(reader);
     for (size_t i = 0; i < batch.count; i++) {
         const struct job *job = &naming->jobs.items[i];
 

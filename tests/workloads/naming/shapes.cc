@@ -11,7 +11,8 @@
     for (long i = 0; i < count; i++)                                                               \
     pages[i * STRIDE] = value
 
-namespace shapes {
+namespace shapes
+{
 struct Grid {
     volatile char *pages;
     void fill(int count);

@@ -60,9 +60,9 @@ static void load(const char *path, const char *count)
 
 static void jit(const char *address, const char *count)
 {
-    char *code = mmap((void *)strtoul(address, NULL, 16), CODE_SIZE,
-                      PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
-                      -1, 0);
+    char *code =
+        mmap((void *)strtoul(address, NULL, 16), CODE_SIZE, PROT_READ | PROT_WRITE | PROT_EXEC,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
 
     check(code != MAP_FAILED, "jit");
     memcpy(code, (void *)NAME, CODE_SIZE);

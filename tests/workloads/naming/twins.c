@@ -3,7 +3,7 @@
 
 static DEFINE_TOUCH(twin)
 
-__attribute__((constructor)) static void start(void)
+    __attribute__((constructor)) static void start(void)
 {
     twin(fresh_pages(COUNT), COUNT);
 }
