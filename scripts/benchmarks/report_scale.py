@@ -9,7 +9,7 @@ from functools import partial
 from harness import PROFAGG, TOOLS, Run, interleave, run, scratch, spread, verdict
 
 ROUNDS = 5
-CASES = {
+CASES: dict[str, tuple[str, list[str]]] = {
     "by symbol": ("flat", []),
     "by line": ("flat", ["--sort", "line"]),
     "by ip": ("flat", ["--sort", "ip"]),

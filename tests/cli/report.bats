@@ -260,6 +260,21 @@ END
         '["f","/src/a.h",3,5,[["small",3],["f",21]]]'
 }
 
+@test "an inlined function is told from a symbol that only shares its name" {
+    given <<'END'
+event cycles
+object /bin/app
+symbol f 0x1000 16
+frame f helper /src/a.c 3 decl_line=2
+frame f f /src/a.c 9
+symbol helper 0x1010 16
+frame helper helper /src/b.c 3 decl_line=2
+sample cycles 3 f
+sample cycles 1 helper
+END
+    assert_contains "$(text --inline)" $'75.00% 3 3 app helper (a.c:2)\n25.00% 1 1 app helper (b.c:2)'
+}
+
 @test "an empty profile has a report in every format" {
     given <<<"event cycles"
     assert_contains "$(text)" "No samples were recorded."

@@ -96,18 +96,24 @@ static bool is_unknown(const struct labels *labels, u32 function)
            location_of(labels, function)->symbol == NONE;
 }
 
-/* Inlined functions are compared only with each other, as their own symbols are no strangers. */
+/* A symbol is compared with other symbols, and with inlined functions unless it is a copy of one.
+ */
 static bool *find_repeated_functions(struct labels *labels)
 {
     const struct functions *functions = labels->functions;
     struct census census = census__new(functions->list.count);
+    bool any_inlined = functions->list.count && vec_last(&functions->list)->inlined;
 
     for (u32 i = 0; i < functions->list.count; i++) {
+        const struct function *function = &functions->list.items[i];
         u32 object = functions->same_object[location_of(labels, i)->object];
 
-        if (!is_unknown(labels, i))
-            census__add(&census, i, 2 * object + functions->list.items[i].inlined,
-                        labels__function(labels, i));
+        if (is_unknown(labels, i))
+            continue;
+        if (!function->inlined)
+            census__add(&census, i, 2 * object, labels__function(labels, i));
+        if (any_inlined && functions__at(functions, function->location, function->level) == i)
+            census__add(&census, i, 2 * object + 1, labels__function(labels, i));
     }
     return census__finish(&census);
 }

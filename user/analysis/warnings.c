@@ -1,5 +1,7 @@
 #include "analysis/warnings.h"
 
+#include <stdio.h>
+
 #include "analysis/names.h"
 #include "analysis/sums.h"
 #include "util/format.h"
@@ -10,9 +12,14 @@
 
 #define warn(warnings, ...) vec_push(warnings, xasprintf(__VA_ARGS__))
 
-static double share(double part, double whole)
+static struct formatted share(double part, double whole)
 {
-    return whole > 0 ? 100 * part / whole : 0;
+    struct formatted result = {"under 0.1%"};
+    double percent = whole > 0 ? 100 * part / whole : 0;
+
+    if (percent >= 0.1)
+        snprintf(result.text, sizeof(result.text), "%.1f%%", percent);
+    return result;
 }
 
 u64 *warnings__truncated(const struct profile *profile)
@@ -54,8 +61,8 @@ static void warn_of_opening(const struct profile *profile, const struct profile_
              name);
     else if (event->flags & EVENT_SCALED)
         warn(warnings,
-             "%s shared the PMU and ran %.1f%% of the time; its totals are scaled-up estimates",
-             name, share((double)event->time_running, (double)event->time_enabled));
+             "%s shared the PMU and ran %s of the time; its totals are scaled-up estimates", name,
+             share((double)event->time_running, (double)event->time_enabled).text);
 }
 
 static void warn_of_losses(const struct profile *profile, u32 index, const struct tally *kept,
@@ -65,25 +72,25 @@ static void warn_of_losses(const struct profile *profile, u32 index, const struc
     const char *name = event__name(profile, index);
 
     if (event->lost)
-        warn(warnings, "%s lost %s of %s samples (%.1f%%); record with a larger --table-size", name,
+        warn(warnings, "%s lost %s of %s samples (%s); record with a larger --table-size", name,
              format__count(event->lost).text,
              format__count(saturating_add(event->lost, kept->samples)).text,
-             share((double)event->lost, (double)event->lost + (double)kept->samples));
+             share((double)event->lost, (double)event->lost + (double)kept->samples).text);
     if (event->throttles)
         warn(warnings,
              "%s was throttled %s time%s, so busy code is under-counted; record at a lower rate",
              name, format__count(event->throttles).text, event->throttles == 1 ? "" : "s");
     if (event->gap)
-        warn(warnings, "%s has a gap: %s of the %s counted (%.1f%%) are in no sample", name,
+        warn(warnings, "%s has a gap: %s of the %s counted (%s) are in no sample", name,
              event__amount(profile, index, event->gap).text,
              event__amount(profile, index, event->count).text,
-             share((double)event->gap, (double)event->count));
+             share((double)event->gap, (double)event->count).text);
     if (truncated)
         warn(warnings,
-             "%s has %s of %s stacks cut short (%.1f%%); they start at [truncated], and their "
+             "%s has %s of %s stacks cut short (%s); they start at [truncated], and their "
              "outer callers are under-counted",
              name, format__count(truncated).text, format__count(kept->samples).text,
-             share((double)truncated, (double)kept->samples));
+             share((double)truncated, (double)kept->samples).text);
 }
 
 /* Finds the functions whose mean duration is short against the cost of tracing a call. */
