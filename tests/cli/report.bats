@@ -244,7 +244,7 @@ symbol small 0x1020 16
 frame f f /src/a.c 20
 frame f+1 small /src/a.h 3 decl_line=2 discriminator=5
 frame f+1 f /src/a.c 21
-frame g small /src/a.h 3 decl_line=2
+frame g small /src/lib/.././/a.h 3 decl_line=2
 frame g g /src/a.c 31
 frame small small /src/a.h 3 decl_line=2
 sample cycles 8 f

@@ -38,9 +38,21 @@ TEST(text_gives_way_where_it_is_told_to)
     assert_int_equal(terminal__text_width("e\xcc\x81関\n"), 1 + 2 + 4);
 }
 
+TEST(a_long_symbol_keeps_its_own_name)
+{
+    const char *name = "|<- std::map<int, std::less<int> >::find(int const&, bool) const";
+
+    check_fit(name, 50, CUT_SYMBOL, "|<- std::map<...>::find(int const&, bool) const");
+    check_fit(name, 40, CUT_SYMBOL, "|<- std::map<...>::find(...) const");
+    check_fit(name, 20, CUT_SYMBOL, "|<- std::map<...>...");
+    check_fit("A<T>::operator<(B<long> const&) (a.c:12)", 39, CUT_SYMBOL, "A<T>::operator<(B<...> const&) (a.c:12)" );
+    check_fit("<a::B<fn() -> u8> as c::D>::run", 26, CUT_SYMBOL, "<a::B<...> as c::D>::run");
+    check_fit("broken<unbalanced<name", 12, CUT_SYMBOL, "broken<un...");
+}
+
 TEST(fitted_text_takes_the_room_that_it_reports)
 {
-    static const char *const pieces[] = {"a", " ", "関", "\xcc\x81", "\033", "\xff", "😀", "é"};
+    static const char *const pieces[] = {"a", " ", "関", "\xcc\x81", "\033", "\xff", "😀", "é", "<", ">", "(", ")"};
     u64 seed = 1;
 
     for (int round = 0; round < 2000; round++) {
@@ -49,7 +61,7 @@ TEST(fitted_text_takes_the_room_that_it_reports)
 
         for (u64 count = next_random(&seed) % 15; count; count--)
             end = stpcpy(end, pieces[next_random(&seed) % ARRAY_SIZE(pieces)]);
-        result = fitted(text, width, round % 3, &used);
+        result = fitted(text, width, round % 4, &used);
         assert_true(used <= width);
         assert_int_equal(terminal__text_width(result), used);
         free(result);
@@ -70,6 +82,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(text_gives_way_where_it_is_told_to),
+        cmocka_unit_test(a_long_symbol_keeps_its_own_name),
         cmocka_unit_test(fitted_text_takes_the_room_that_it_reports),
         cmocka_unit_test(digits_are_exact_at_every_width),
     };

@@ -1,6 +1,7 @@
 #include "analysis/functions.h"
 
 #include "util/indexes.h"
+#include "util/path.h"
 
 /* Generated code is known by its name, or by its address if it has none. */
 struct generated_key {
@@ -11,8 +12,8 @@ struct generated_key {
 
 struct source_key {
     u32 object;
-    string_id name, file;
-    u32 decl_line;
+    string_id name;
+    u32 file, decl_line;
 };
 
 static u32 *find_same_objects(const struct profile *profile)
@@ -90,6 +91,7 @@ void functions__free(struct functions *functions)
         return;
     vec_free(&functions->list);
     free(functions->same_object);
+    free(functions->same_file);
     free(functions->of_location);
     free(functions->of_frame);
     free(functions->as_source);
@@ -97,12 +99,30 @@ void functions__free(struct functions *functions)
     free(functions);
 }
 
-static struct source_key source_key(const struct profile *profile,
-                                    const struct profile_location *location, u32 level)
+/* Compilation units spell the path of one header in different ways. */
+static u32 *find_same_files(const struct profile *profile)
 {
-    const struct profile_frame *frame = &profile->frames.items[location->first_frame + level];
+    u32 *same = indexes__new(keyset__count(profile->strings));
+    struct keyset *tidy_paths = keyset__new(0);
 
-    return (struct source_key){location->object, frame->function, frame->file, frame->decl_line};
+    vec_for_each (frame, &profile->frames) {
+        char *path;
+
+        if (same[frame->file] != NONE)
+            continue;
+        path = path__tidy(profile__string(profile, frame->file));
+        same[frame->file] = keyset__add(tidy_paths, path, NULL);
+        free(path);
+    }
+    keyset__free(tidy_paths);
+    return same;
+}
+
+static struct source_key source_key(const struct functions *functions, const struct profile_location *location, u32 level)
+{
+    const struct profile_frame *frame = &functions->profile->frames.items[location->first_frame + level];
+
+    return (struct source_key){location->object, frame->function, functions->same_file[frame->file], frame->decl_line};
 }
 
 /* Makes each symbol that is also inlined somewhere count as that inlined function. */
@@ -118,7 +138,7 @@ static void join_copies(struct functions *functions, const struct keyset *source
 
         if (!location->frame_count || location->symbol == NONE)
             continue;
-        key = source_key(profile, location, outermost_level(location));
+        key = source_key(functions, location, outermost_level(location));
         source = key.name ? keyset__find(sources, &key) : NONE;
         if (source != NONE)
             functions->as_source[functions->of_location[i]] = symbols + source;
@@ -134,6 +154,7 @@ void functions__add_inlined(struct functions *functions)
 
     if (functions->first_frame)
         return;
+    functions->same_file = find_same_files(profile);
     sources = keyset__new(sizeof(struct source_key));
     functions->first_frame = xcalloc(profile->locations.count, sizeof(size_t));
     for (u32 i = 0; i < profile->locations.count; i++) {
@@ -141,7 +162,7 @@ void functions__add_inlined(struct functions *functions)
 
         functions->first_frame[i] = of_frame.count;
         for (u32 level = 0; level < outermost_level(location); level++) {
-            struct source_key key = source_key(profile, location, level);
+            struct source_key key = source_key(functions, location, level);
             bool added;
 
             vec_push(&of_frame, symbols + keyset__add(sources, &key, &added));

@@ -25,7 +25,7 @@ void key_columns__add(struct key_columns *columns, struct table *table)
         {KEY_IP, {"Address", .is_text = false}},
         {KEY_LINE, {"Line", .is_text = true, .cut = CUT_START, .weight = 2}},
         {KEY_OBJECT, {"Object", .is_text = true, .cut = CUT_MIDDLE}},
-        {KEY_SYMBOL, {"Symbol", .is_text = true, .weight = 2}},
+        {KEY_SYMBOL, {"Symbol", .is_text = true, .cut = CUT_SYMBOL, .weight = 2}},
     };
     const struct report *report = columns->report;
 

@@ -4,7 +4,7 @@
 #include "output/figures_text.h"
 #include "output/report.h"
 #include "output/sample_table.h"
-#include "util/clock.h"
+#include "util/date.h"
 #include "util/format.h"
 #include "util/saturate.h"
 
@@ -26,18 +26,12 @@ static void write_fact(const struct terminal *terminal, const char *label, const
 
 static void write_recording(const struct profile *profile, const struct terminal *terminal)
 {
-    time_t start = (time_t)(profile->start_time / SECOND);
-    char when[64] = "", merged[64] = "", *text;
-    struct tm local;
+    char merged[64] = "", *text;
 
-    if (start && localtime_r(&start, &local))
-        strftime(when, sizeof(when), " from %F %T", &local);
     if (profile->recordings > 1)
         snprintf(merged, sizeof(merged), " in %s recordings",
                  format__count(profile->recordings).text);
-    text =
-        xasprintf("Recorded %s%s%s%s%s", format__duration((double)profile->duration).text, merged,
-                  when, profile->target ? ": " : "", profile__string(profile, profile->target));
+    text = xasprintf("Recorded %s%s%s%s%s%s", format__duration((double)profile->duration).text, merged, profile->start_time ? " from " : "", profile->start_time ? date__format(profile->start_time).text : "", profile->target ? ": " : "", profile__string(profile, profile->target));
     terminal__write(terminal, STYLE_PLAIN, text, terminal->width, CUT_END);
     putc('\n', terminal->out);
     free(text);
@@ -92,10 +86,7 @@ static void write_calls(const struct report *report, const struct terminal *term
         unwound = saturating_add(unwound, call->stats.unwound);
         unfinished = saturating_add(unfinished, call->stats.unfinished);
     }
-    write_fact(terminal, "calls", "%s returned in %s, %s unwound, %s unfinished, %s lost",
-               format__count(returned).text, format__duration(calls__traced_time(profile)).text,
-               format__count(unwound).text, format__count(unfinished).text,
-               format__count(profile->lost_calls).text);
+    write_fact(terminal, "calls", "%s returned, %s unwound, %s unfinished, %s lost, total self time %s", format__count(returned).text, format__count(unwound).text, format__count(unfinished).text, format__count(profile->lost_calls).text, format__duration(calls__traced_time(profile)).text);
     if (profile->call_cost)
         write_fact(terminal, "cost", "tracing adds about %s to each call",
                    format__duration((double)profile->call_cost).text);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
+#include "util/abbreviate.h"
 #include "util/parse.h"
 #include "util/text.h"
 
@@ -209,6 +210,23 @@ static size_t write_cut(FILE *out, const char *text, size_t whole, size_t width,
     return head + dots + tail;
 }
 
+static size_t write_abbreviated(FILE *out, const char *text, size_t width)
+{
+    char *copy = xstrdup(text);
+    size_t used;
+
+    abbreviate(copy, "<>");
+    if (printable_width(copy) > width)
+        abbreviate(copy, "()");
+    used = printable_width(copy);
+    if (used <= width)
+        fputs(copy, out);
+    else
+        used = write_cut(out, copy, used, width, CUT_END);
+    free(copy);
+    return used;
+}
+
 size_t terminal__write(const struct terminal *terminal, enum style style, const char *text,
                        size_t width, enum cut cut)
 {
@@ -221,6 +239,8 @@ size_t terminal__write(const struct terminal *terminal, enum style style, const 
         fputs(terminal__style(terminal, style), terminal->out);
     if (used <= width)
         fputs_unlocked(printable, terminal->out);
+    else if (cut == CUT_SYMBOL)
+        used = write_abbreviated(terminal->out, printable, width);
     else
         used = write_cut(terminal->out, printable, used, width, cut);
     if (styled)

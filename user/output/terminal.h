@@ -32,7 +32,8 @@ enum style {
 enum cut {
     CUT_END,
     CUT_START,
-    CUT_MIDDLE
+    CUT_MIDDLE,
+    CUT_SYMBOL, /* template arguments, then parameters, then the end */
 };
 
 struct terminal {

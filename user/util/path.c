@@ -1,0 +1,32 @@
+#include "util/path.h"
+
+#include <string.h>
+
+#include "util/alloc.h"
+
+char *path__tidy(const char *path)
+{
+    char *tidy = xstrdup(path), *start = tidy + (*path == '/'), *out = start;
+    size_t removable = 0;
+
+    for (size_t length; *path; path += length + (path[length] == '/')) {
+        bool is_up;
+
+        length = strcspn(path, "/");
+        is_up = length == 2 && strncmp(path, "..", 2) == 0;
+        if (!length || (length == 1 && *path == '.'))
+            continue;
+        if (is_up && removable) {
+            while (out > start && *--out != '/')
+                continue;
+            removable--;
+            continue;
+        }
+        if (out > start)
+            *out++ = '/';
+        out = mempcpy(out, path, length);
+        removable += !is_up;
+    }
+    *out = '\0';
+    return tidy;
+}
