@@ -44,15 +44,17 @@ TEST(a_long_symbol_keeps_its_own_name)
 
     check_fit(name, 50, CUT_SYMBOL, "|<- std::map<...>::find(int const&, bool) const");
     check_fit(name, 40, CUT_SYMBOL, "|<- std::map<...>::find(...) const");
-    check_fit(name, 20, CUT_SYMBOL, "|<- std::map<...>...");
-    check_fit("A<T>::operator<(B<long> const&) (a.c:12)", 39, CUT_SYMBOL, "A<T>::operator<(B<...> const&) (a.c:12)" );
+    check_fit(name, 20, CUT_SYMBOL, "|<- std:.....) const");
+    check_fit("A<T>::operator<(B<long> const&) (a.c:12)", 39, CUT_SYMBOL,
+              "A<T>::operator<(B<...> const&) (a.c:12)");
     check_fit("<a::B<fn() -> u8> as c::D>::run", 26, CUT_SYMBOL, "<a::B<...> as c::D>::run");
-    check_fit("broken<unbalanced<name", 12, CUT_SYMBOL, "broken<un...");
+    check_fit("broken<unbalanced<name", 12, CUT_SYMBOL, "brok...<name");
 }
 
 TEST(fitted_text_takes_the_room_that_it_reports)
 {
-    static const char *const pieces[] = {"a", " ", "関", "\xcc\x81", "\033", "\xff", "😀", "é", "<", ">", "(", ")"};
+    static const char *const pieces[] = {"a", " ", "関", "\xcc\x81", "\033", "\xff",
+                                         "😀", "é", "<",  ">",        "(",    ")"};
     u64 seed = 1;
 
     for (int round = 0; round < 2000; round++) {

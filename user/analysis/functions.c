@@ -118,11 +118,14 @@ static u32 *find_same_files(const struct profile *profile)
     return same;
 }
 
-static struct source_key source_key(const struct functions *functions, const struct profile_location *location, u32 level)
+static struct source_key source_key(const struct functions *functions,
+                                    const struct profile_location *location, u32 level)
 {
-    const struct profile_frame *frame = &functions->profile->frames.items[location->first_frame + level];
+    const struct profile_frame *frame =
+        &functions->profile->frames.items[location->first_frame + level];
 
-    return (struct source_key){location->object, frame->function, functions->same_file[frame->file], frame->decl_line};
+    return (struct source_key){location->object, frame->function, functions->same_file[frame->file],
+                               frame->decl_line};
 }
 
 /* Makes each symbol that is also inlined somewhere count as that inlined function. */

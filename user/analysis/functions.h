@@ -18,7 +18,7 @@ struct functions {
     const struct profile *profile;
     VEC(struct function) list;
     u32 *same_object; /* by object: the first that is shown as the same one */
-    u32 *same_file; /* by string_id: one number for each source file; comes with the inlined */
+    u32 *same_file;   /* by string_id: one number for each source file; comes with the inlined */
 
     u32 *of_location, *of_frame, *as_source; /* private */
     size_t *first_frame;

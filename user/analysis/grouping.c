@@ -152,7 +152,9 @@ static u32 place_of(struct grouping *grouping, const struct row *row)
         const struct profile_frame *frame = row__frame(profile, row);
         const u32 *same_file = grouping->inlined ? grouping->functions->same_file : NULL;
 
-        key.detail = frame ? (u64)(same_file ? same_file[frame->file] : frame->file) << 32 | frame->line : UINT64_MAX;
+        key.detail =
+            frame ? (u64)(same_file ? same_file[frame->file] : frame->file) << 32 | frame->line
+                  : UINT64_MAX;
         return keyset__add(grouping->places, &key, NULL);
     }
     if (grouping->keys & KEY_SYMBOL)

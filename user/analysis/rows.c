@@ -252,11 +252,6 @@ double rows__children_percent(const struct rows *rows, const struct row *row, u3
                           rows->query.percent_type);
 }
 
-const char *rows__symbol(const struct rows *rows, const struct row *row, struct names *names)
-{
-    return functions__name(rows->functions, row->function, names);
-}
-
 void rows__prefetch(const struct rows *rows, size_t index)
 {
     const struct profile *profile = rows->profile;

@@ -43,8 +43,5 @@ double rows__percent(const struct rows *rows, const struct row *row, u32 event);
 const struct tally *rows__children(const struct rows *rows, const struct row *row);
 double rows__children_percent(const struct rows *rows, const struct row *row, u32 event);
 
-/* The name of a row's function, or UNKNOWN_NAME. It needs KEY_SYMBOL. */
-const char *rows__symbol(const struct rows *rows, const struct row *row, struct names *names);
-
 /* Sorted rows point all over a large profile. A loop over them goes faster if it calls this. */
 void rows__prefetch(const struct rows *rows, size_t index);

@@ -138,12 +138,6 @@ void json__u64(struct json *json, const char *key, u64 value)
     json__u128(json, key, value);
 }
 
-void json__s64(struct json *json, const char *key, s64 value)
-{
-    begin_member(json, key);
-    fprintf(json->out, "%" PRId64, value);
-}
-
 void json__double(struct json *json, const char *key, double value)
 {
     char text[32];

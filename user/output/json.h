@@ -26,7 +26,6 @@ void json__string(struct json *json, const char *key, const char *text);
 void json__strings(struct json *json, const char *key, const string_vec *texts);
 void json__u64(struct json *json, const char *key, u64 value);
 void json__u128(struct json *json, const char *key, u128 value);
-void json__s64(struct json *json, const char *key, s64 value);
 /* 15 significant digits, always with a point or exponent; null if it is not finite. */
 void json__double(struct json *json, const char *key, double value);
 /* A string such as "0x1189". */

@@ -31,7 +31,10 @@ static void write_recording(const struct profile *profile, const struct terminal
     if (profile->recordings > 1)
         snprintf(merged, sizeof(merged), " in %s recordings",
                  format__count(profile->recordings).text);
-    text = xasprintf("Recorded %s%s%s%s%s%s", format__duration((double)profile->duration).text, merged, profile->start_time ? " from " : "", profile->start_time ? date__format(profile->start_time).text : "", profile->target ? ": " : "", profile__string(profile, profile->target));
+    text = xasprintf("Recorded %s%s%s%s%s%s", format__duration((double)profile->duration).text,
+                     merged, profile->start_time ? " from " : "",
+                     profile->start_time ? date__format(profile->start_time).text : "",
+                     profile->target ? ": " : "", profile__string(profile, profile->target));
     terminal__write(terminal, STYLE_PLAIN, text, terminal->width, CUT_END);
     putc('\n', terminal->out);
     free(text);
@@ -86,7 +89,11 @@ static void write_calls(const struct report *report, const struct terminal *term
         unwound = saturating_add(unwound, call->stats.unwound);
         unfinished = saturating_add(unfinished, call->stats.unfinished);
     }
-    write_fact(terminal, "calls", "%s returned, %s unwound, %s unfinished, %s lost, total self time %s", format__count(returned).text, format__count(unwound).text, format__count(unfinished).text, format__count(profile->lost_calls).text, format__duration(calls__traced_time(profile)).text);
+    write_fact(terminal, "calls",
+               "%s returned, %s unwound, %s unfinished, %s lost, total self time %s",
+               format__count(returned).text, format__count(unwound).text,
+               format__count(unfinished).text, format__count(profile->lost_calls).text,
+               format__duration(calls__traced_time(profile)).text);
     if (profile->call_cost)
         write_fact(terminal, "cost", "tracing adds about %s to each call",
                    format__duration((double)profile->call_cost).text);

@@ -222,7 +222,7 @@ static size_t write_abbreviated(FILE *out, const char *text, size_t width)
     if (used <= width)
         fputs(copy, out);
     else
-        used = write_cut(out, copy, used, width, CUT_END);
+        used = write_cut(out, copy, used, width, CUT_MIDDLE);
     free(copy);
     return used;
 }

@@ -33,7 +33,7 @@ enum cut {
     CUT_END,
     CUT_START,
     CUT_MIDDLE,
-    CUT_SYMBOL, /* template arguments, then parameters, then the end */
+    CUT_SYMBOL, /* template arguments, then parameters, then the middle */
 };
 
 struct terminal {
