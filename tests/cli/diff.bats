@@ -88,23 +88,13 @@ rows() {
 }
 
 @test "two real builds with different names are compared by line" {
-    cat >app.c <<'END'
-#include <sys/mman.h>
-int main(void)
-{
-    volatile char *pages = mmap(0, PAGES << 16, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    madvise((void *)pages, PAGES << 16, MADV_NOHUGEPAGE);
-    for (int i = 0; i < PAGES; i++)
-        pages[i << 16] = 1;
-    return 0;
-}
-END
+    cp "$WORKLOADS/page_loop.c" app.c
     gcc -g -O0 -DPAGES=400 -o old app.c
-    sed -i '1a /* a new line */' app.c
+    sed -i '1i /* a new line */' app.c
     gcc -g -O1 -DPAGES=100 -o new app.c
     record_faults -o a -- ./old
     record_faults -o b -- ./new
-    assert_equal "$(rows 'select(.before_line == 7 and .symbol == "main") | .after_line, .events.faults.ratio' a b -s line)" '[8,0.25]'
+    assert_equal "$(rows 'select(.before_line == 17 and .symbol == "main") | .after_line, .events.faults.ratio' a b -s line)" '[18,0.25]'
     run -0 profagg diff a b
     assert_contains "$output" "old and new are taken for two builds of one program"
 }

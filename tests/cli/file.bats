@@ -72,9 +72,9 @@ END
 }
 
 @test "a decompression bomb is refused under a memory cap" {
-    truncate -s 400M zeroes
+    truncate -s 100M zeroes
     zstd -1 -qc zeroes | with_header bomb
-    head -c 100M zeroes | zstd -1 -qc | with_header unsized
+    zstd -1 -qc --no-content-size zeroes | with_header unsized
     printf 'PROFAGG\0\1\0\0\0\0\0\0\0\0\0\0\77\0\0\0\0' >boastful
     ulimit -d 65536
     refuses 1 "would expand past the limit" report -i bomb

@@ -24,17 +24,7 @@ window() {
 }
 
 @test "real recordings of one build at two paths add up exactly" {
-    cat >app.c <<'END'
-#include <sys/mman.h>
-int main(void)
-{
-    volatile char *pages = mmap(0, 300 << 16, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    madvise((void *)pages, 300 << 16, MADV_NOHUGEPAGE);
-    for (int i = 0; i < 300; i++)
-        pages[i << 16] = 1;
-    return 0;
-}
-END
+    cp "$WORKLOADS/page_loop.c" app.c
     gcc -g -O1 -o app app.c
     strip -o stripped app
     mkdir runs
@@ -42,7 +32,7 @@ END
     record_faults -o runs/2.data -- ./app
     rm app stripped
     profagg merge runs
-    assert_equal "$(profagg report --sort line --json | jq -c '.rows[0] | [.line, .events.faults.value]')" "[7,600]"
+    assert_equal "$(profagg report --sort line --json | jq -c '.rows[0] | [.line, .events.faults.value]')" "[17,600]"
 }
 
 # bats test_tags=sanitize

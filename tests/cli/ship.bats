@@ -3,10 +3,12 @@
 # own directory.
 
 load helpers
+load store
 
 setup_file() {
     export STAGE=$BATS_FILE_TMPDIR/stage
     export SHARE=$STAGE/usr/local/share
+    as_owner make -s -C "$ROOT" all manual
     make -s -C "$ROOT" install DESTDIR="$STAGE"
 }
 
@@ -21,8 +23,8 @@ words() {
 
 # records_and_reports PROFAGG: a known count, from an installed binary.
 records_and_reports() {
-    "$1" record -e page-faults/period=1/u -- "$(workload stores)"
-    assert_equal "$("$1" report --sort line --json | jq '[.rows[0].events[] | .value, .total]' -c)" "[300,600]"
+    "$1" record -e page-faults/period=1/u -- "$(workload page_loop)"
+    assert_equal "$("$1" report --sort line --json | jq -c '.rows[0] | [.line, .events[].value]')" "[17,300]"
 }
 
 @test "every command's help has examples, and its man page says the same" {
@@ -38,8 +40,9 @@ records_and_reports() {
 }
 
 @test "the man pages are well formed" {
-    mandoc -T lint -W warning "$SHARE"/man/man1/*.1 >lint || true
-    assert_equal "$(grep -v 'missing date' lint)" ""
+    # The pages have no date, so that a build is repeatable; that alone gives status 2.
+    run -2 mandoc -T lint -W warning "$SHARE"/man/man1/*.1
+    assert_equal "$(grep -v 'missing date' <<<"$output")" ""
 }
 
 @test "every option in an example exists" {
@@ -48,10 +51,10 @@ records_and_reports() {
         # Each line's own command, up to any command that it runs or pipes into.
         while read -r command arguments; do
             profagg "$command" --help | sed '/^Examples:/,$d' >help
-            for option in $(grep -oE '(^| )--?[a-zA-Z][a-z-]*' <<<"$arguments"); do
+            while read -r option; do
                 grep -qE -- "^ +(-., )?${option}[ ,]|^ +(-., )?$option\$" help ||
                     fail "profagg $command has no $option"
-            done
+            done < <(grep -oE '(^| )--?[a-zA-Z][a-z-]*' <<<"$arguments")
         done < <(sed -nE 's/ (--|\||&&) .*//; s/\$\([^)]*\)//; s/^ *(sudo )?profagg //p' examples)
     done
 }
@@ -97,7 +100,7 @@ diff one.data"
 }
 
 @test "the package installs, records and reports, and is removed without a trace" {
-    make -s -C "$ROOT" deb
+    as_owner make -s -C "$ROOT" deb
     deb=$ROOT/build/profagg_$(profagg --version | cut -d' ' -f2)_$(dpkg --print-architecture).deb
     # A root with this machine's list of packages, so that dpkg checks the dependencies.
     mkdir -p root/var/lib/dpkg/{info,updates} root/etc

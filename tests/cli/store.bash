@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Profiles for the tests of the file, merge and diff.
+# For the tests of profile files and of what is shipped.
 
 # app_profile FILE [LINE...]: the event cycles and two functions, then the given lines.
 app_profile() {
@@ -13,4 +13,9 @@ refuses() {
     profagg "${@:3}" >stdout.txt 2>stderr.txt || status=$?
     assert_contains "$(cat stderr.txt)" "$2"
     assert_equal "$status $(cat stdout.txt)" "$1 "
+}
+
+# Runs a command that writes to build/ as the checkout's owner, so that no file there is root's.
+as_owner() {
+    setpriv --reuid="$(stat -c %u "$ROOT")" --regid="$(stat -c %g "$ROOT")" --keep-groups "$@"
 }

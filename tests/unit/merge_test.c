@@ -28,7 +28,8 @@ static struct profile *merge_all(struct profile **profiles, struct error *error)
     return sum;
 }
 
-#define MERGE(...) merge_all((struct profile *[]){__VA_ARGS__, NULL}, &(struct error){.usage = false})
+#define MERGE(...)                                                                                 \
+    merge_all((struct profile *[]){__VA_ARGS__, NULL}, &(struct error){.usage = false})
 
 /* Takes over both. */
 static void assert_same(struct profile *profile, struct profile *expected)
@@ -115,6 +116,17 @@ TEST(aliases_are_one_function)
                "event e\nobject /a build_id=aa\nsymbol read 16 8\nsample e 2 read+1\n",
                "event e\nobject /a build_id=aa\nsymbol __read 16 8\nsample e 1 __read\n"
                "sample e 2 __read+1\n");
+}
+
+TEST(different_builds_that_cannot_be_told_apart_are_flagged)
+{
+    struct profile *sum =
+        MERGE(synthetic__parse("event e\nobject /a\nsymbol f 16 8\nsample e 1 f\n"),
+              synthetic__parse("event e\nobject /a\nsymbol g 16 8\nsample e 1 g\n"));
+
+    assert_int_equal(sum->notices.count, 1);
+    assert_non_null(strstr(profile__string(sum, sum->notices.items[0]), "/a has no build ID"));
+    profile__free(sum);
 }
 
 TEST(generated_code_keeps_its_own_names)
@@ -236,6 +248,7 @@ int main(void)
         cmocka_unit_test(kernels_without_a_build_id_match_by_release),
         cmocka_unit_test(a_named_copy_fills_in_an_unnamed_one),
         cmocka_unit_test(aliases_are_one_function),
+        cmocka_unit_test(different_builds_that_cannot_be_told_apart_are_flagged),
         cmocka_unit_test(generated_code_keeps_its_own_names),
         cmocka_unit_test(events_match_by_meaning_in_any_order),
         cmocka_unit_test(one_event_recorded_twice_stays_two_columns),

@@ -238,6 +238,8 @@ TEST(broken_rules_are_refused_behind_a_good_checksum)
     BREAK_RULE("plain", events.items[0].lost, UINT64_MAX, "too large");
     BREAK_RULE("plain", objects.items[0].kind, OBJECT_KIND_COUNT, "kind is unknown");
     BREAK_RULE("plain", objects.items[0].build_id, profile__intern(p, "../ab"), "hexadecimal");
+    BREAK_RULE("plain", objects.items[0].build_id,
+               profile__intern(p, memset((char[130]){0}, 'a', 129)), "longer than 128");
     BREAK_RULE("plain", symbols.items[0].object, 3, "symbol's object");
     BREAK_RULE("plain", locations.items[0].object, 3, "address's object");
     BREAK_RULE("plain", locations.items[0].symbol, 3, "address's symbol");

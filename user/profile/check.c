@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define MAX_BUILD_ID_DIGITS 128
+
 #define QUOTE(number) #number
 #define NUMBER(macro) QUOTE(macro)
 
@@ -40,6 +42,8 @@ static const char *objects_fault(const struct profile *profile)
 
         if (object->kind >= OBJECT_KIND_COUNT)
             return "an object's kind is unknown";
+        if (strnlen(build_id, MAX_BUILD_ID_DIGITS + 1) > MAX_BUILD_ID_DIGITS)
+            return "a build ID is longer than " NUMBER(MAX_BUILD_ID_DIGITS) " digits";
         if (build_id[strspn(build_id, "0123456789abcdef")])
             return "a build ID is not lower-case hexadecimal";
     }

@@ -32,6 +32,7 @@ struct merger {
     u64 measured_in[PROFILE_MAX_EVENTS]; /* how many of them */
     u64 with_stacks;                     /* likewise */
     u64 notices_left_out;
+    u32 mismatched; /* an object whose copies name one address differently, or NONE */
 };
 
 /* One profile on its way in, and where its rows have gone. */
@@ -51,6 +52,7 @@ struct merger *merger__new(void)
     merger->objects = keyset__new(sizeof(struct object_key));
     merger->symbols = keyset__new(sizeof(struct symbol_key));
     merger->notices = keyset__new(0);
+    merger->mismatched = NONE;
     return merger;
 }
 
@@ -120,6 +122,11 @@ static void add_notices(struct merger *merger, const struct source *source)
     }
 }
 
+static bool has_identity(const struct profile_object *object)
+{
+    return object->build_id || object->fingerprint;
+}
+
 static u32 add_object(struct merger *merger, const struct source *source,
                       struct profile_object object)
 {
@@ -131,7 +138,7 @@ static u32 add_object(struct merger *merger, const struct source *source,
     key.build_id = take_string(merger, source, object.build_id);
     if (!key.build_id)
         key.fingerprint = take_string(merger, source, object.fingerprint);
-    if (!key.build_id && !key.fingerprint) {
+    if (!has_identity(&object)) {
         key.path = take_string(merger, source, object.path);
         if (object.kind == OBJECT_KERNEL || object.kind == OBJECT_MODULE ||
             object.kind == OBJECT_VDSO)
@@ -164,7 +171,7 @@ static u32 add_symbol(struct merger *merger, const struct source *source,
     bool added;
     u32 index;
 
-    if (object->kind == OBJECT_GENERATED || !(object->build_id || object->fingerprint))
+    if (object->kind == OBJECT_GENERATED || !has_identity(object))
         key.name = name;
     index = keyset__add(merger->symbols, &key, &added);
     if (added)
@@ -199,11 +206,8 @@ static u32 add_location(struct merger *merger, const struct source *source,
 
     if (held->symbol == NONE)
         held->symbol = symbol;
-    else if (symbol != NONE && symbol != held->symbol && !object->build_id && !object->fingerprint)
-        profile__notice(sum,
-                        "%s has no build ID and differs between the merged profiles, so some of "
-                        "its samples have the wrong name",
-                        profile__string(sum, object->path));
+    else if (symbol != NONE && symbol != held->symbol && !has_identity(object))
+        merger->mismatched = held->object;
     if (!held->frame_count)
         copy_frames(merger, source, &location, held);
     vec_resize(&merger->lines_sought, sum->locations.count);
@@ -341,7 +345,7 @@ static void fill_in_symbols(struct profile *sum)
     vec_for_each (symbol, &sum->symbols) {
         const struct profile_object *object = &sum->objects.items[symbol->object];
 
-        if (object->kind != OBJECT_GENERATED && (object->build_id || object->fingerprint))
+        if (object->kind != OBJECT_GENERATED && has_identity(object))
             vec_push(&sorted, symbol);
     }
     vec_sort(&sorted, compare_symbols);
@@ -384,6 +388,11 @@ static void tell_differences(const struct merger *merger)
                             profile__string(sum, sum->events.items[i].name));
     if (merger->with_stacks && merger->with_stacks < merger->added)
         profile__notice(sum, "only some of the merged profiles have call stacks");
+    if (merger->mismatched != NONE)
+        profile__notice(sum,
+                        "%s has no build ID and differs between the merged profiles, so some "
+                        "samples have the wrong name",
+                        profile__string(sum, sum->objects.items[merger->mismatched].path));
     if (merger->notices_left_out)
         profile__notice(sum,
                         "the merged profiles have %" PRIu64 " more warnings; report on fewer of "

@@ -1,0 +1,20 @@
+/* An ELF file's .eh_frame. The table must be safe for the BPF program to search. */
+#include "symbols/unwind.h"
+
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+    int fd = fuzz__file(data, size);
+    struct unwind_table table;
+    struct error error;
+
+    if (unwind_table__parse(fd, &table, &error) == 0) {
+        vec_for_each (row, &table.rows)
+            assert(row->rule < table.rules.count &&
+                   (row == table.rows.items || row[-1].address < row->address));
+        unwind_table__clear(&table);
+    }
+    close(fd);
+    return 0;
+}
