@@ -5,11 +5,12 @@
 """
 
 import os
+import re
 import resource
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Callable, Iterator
 
@@ -18,16 +19,13 @@ from harness import PROFAGG, compile_workload, scratch, verdict
 QUICK = "--quick" in sys.argv
 CPUS = os.cpu_count() or 1
 MIB = 1 << 20
+UNWIND_MIB = 12  # the daemon's default; all CPUs share it
 INTERVAL = 3 if QUICK else 60
 PROCESSES, BINARIES, ROUNDS = (300, 100, 3) if QUICK else (10_000, 1_000, 5)
 
 # Compilers on every CPU: large binaries, deep stacks and a few new processes each second.
-BUSY_TREE = f"""
-for _ in $(seq {CPUS}); do
-    while [ -e busy ]; do g++ -O2 -S -o /dev/null busy.cc; done &
-done
-wait
-"""
+BUSY_TREE = (f"for _ in $(seq {CPUS}); do "
+             "while [ -e busy ]; do g++ -O2 -S -o /dev/null busy.cc; done & done; wait")
 BUSY_SOURCE = """
 #include <map>
 #include <string>
@@ -56,8 +54,17 @@ class Daemon:
         return self.metrics()
 
     def peak_mib(self) -> float:
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.split("VmHWM:")[1].split()[0]) / 1024
+        """Peak resident size plus maps and rings; those pages that are in both count twice."""
+        proc = Path(f"/proc/{self.process.pid}")
+        total = int((proc / "status").read_text().split("VmHWM:")[1].split()[0]) * 1024
+        for line in (proc / "maps").read_text().splitlines():
+            if line.endswith("[perf_event]"):
+                start, end = line.split()[0].split("-")
+                total += int(end, 16) - int(start, 16)
+        for info in (proc / "fdinfo").iterdir():
+            with suppress(FileNotFoundError):
+                total += sum(map(int, re.findall(r"memlock:\s*(\d+)", info.read_text())))
+        return total / MIB
 
 
 @contextmanager
@@ -71,7 +78,7 @@ def daemon(directory: str, options: list[str], script: str) -> Iterator[Daemon]:
             process.communicate()
 
 
-def cost(label: str, options: list[str], memory_limit: int) -> None:
+def cost(label: str, options: list[str], memory_limit: int, shared_mib: int = 0) -> None:
     Path("busy").touch()
     Path("busy.cc").write_text(BUSY_SOURCE)
     events = ["-e", "cycles,task-clock", "-F", "99", "--interval", str(INTERVAL)]
@@ -82,8 +89,8 @@ def cost(label: str, options: list[str], memory_limit: int) -> None:
     print(f"{label}: the second window took {cpu * 1000:.1f} ms of CPU and {bpf * 1000:.1f} ms of "
           f"BPF; the start and the first took {first['cpu_seconds_total'] * 1000:.0f} ms of CPU")
     print(f"{label}: {second['stored_bytes'] / 2048:.0f} KiB a window; "
-          f"{second['memory_bytes'] / MIB:.1f} MiB resident between windows; maps and rings, "
-          f"shared ones included, come to {second['map_bytes'] / CPUS / MIB:.2f} MiB a CPU")
+          f"{second['memory_bytes'] / MIB:.1f} MiB with maps between windows; each CPU adds "
+          f"at most {(second['map_bytes'] / MIB - shared_mib) / CPUS:.2f} MiB of maps and rings")
     verdict(f"{label}: CPU and BPF time, % of {CPUS} CPUs", 100 * (cpu + bpf) / INTERVAL / CPUS,
             at_most=0.1)
     verdict(f"{label}: peak MiB with maps (the target is for 2 CPUs)", peak, at_most=memory_limit)
@@ -114,5 +121,5 @@ def churn() -> None:
 
 with scratch():
     cost("without stacks", [], 32)
-    cost("with stacks", ["-g"], 48)
+    cost("with stacks", ["-g", "--unwind-memory", f"{UNWIND_MIB}M"], 48, UNWIND_MIB)
     churn()

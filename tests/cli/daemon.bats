@@ -212,8 +212,10 @@ is_unloaded() {
     start_daemon --interval 50ms -e cpu-clock -- "$steady" stop
     wait_until reaches saved_windows_total 3
     resident=$(awk '/^VmRSS/ { print $2 * 1024 }' "/proc/$daemon/status")
-    assert_between "$(metric memory_bytes)" "$resident * 0.7" "$resident * 1.3"
-    assert_between "$(metric map_bytes)" 100000 "$resident"
+    locked=$(cat "/proc/$daemon"/fdinfo/* 2>/dev/null | awk '/^memlock/ { n += $2 } END { print n }')
+    assert_between "$(metric map_bytes)" "$locked * 0.8" "$locked * 2"
+    assert_between "$(metric memory_bytes)" "$resident * 0.9" "($resident + $locked * 2) * 1.1"
+    assert_between "$(metric memory_bytes)" "$(metric map_bytes) + 2000000" 1e12
     finish
     PATH=$PATH:$TOOLS promtool check metrics <windows/profagg.prom
     assert_between "$(metric bpf_seconds_total)" 0.000001 10
@@ -223,7 +225,7 @@ is_unloaded() {
 @test "memory and descriptors stay level while processes and binaries come and go" {
     ulimit -n 1024
     mkfifo go
-    start_daemon --interval 250ms -- sh -c \
+    start_daemon --interval 200ms -- sh -c \
         'for id in 0 1100 2200; do "$0" 1100 1100 $id; touch "done$id"; read -r _ <go; done' \
         "$(workload churn)"
     for id in 0 1100 2200; do

@@ -5,9 +5,20 @@ load helpers
 
 @test "a system-wide daemon counts another process's faults exactly, with its cgroup" {
     scenario amd64 daemon
-    assert_step daemon
-    assert_equal "$(figure steady faults total -i windows)" "$(<count)"
-    assert_equal "$(profagg report -i windows --json --sort cgroup,symbol |
+    assert_step exact
+    assert_equal "$(figure steady faults total -i exact)" "$(<exact.count)"
+    assert_equal "$(profagg report -i exact --json --sort cgroup,symbol |
         jq -r '.rows[] | select(.symbol == "steady") | .cgroup')" /web
-    assert_between "$(profagg report -i windows --json | jq '.events[0].samples')" 1 100000
+    assert_between "$(profagg report -i exact --json | jq '.events[0].samples')" 1 100000
+}
+
+@test "a system-wide daemon over its budget takes fewer samples that weigh as much" {
+    scenario amd64 daemon
+    assert_step slowed
+    count=$(<slowed.count)
+    divisor=$(awk '$1 == "profagg_rate_divisor" { print $2 }' slowed/profagg.prom)
+    assert_between "$(figure steady faults total -i slowed)" \
+        "$count * 0.95 - 4 * $divisor" "$count + 4 * $divisor"
+    assert_between "$(figure steady faults samples -i slowed)" 1 "$count * 0.99"
+    assert_equal "$(figure steady faults peak -i slowed)" "$divisor"
 }

@@ -19,6 +19,8 @@ static const struct option_spec view_specs[] = {
      .help = "show the samples of this much time (default: 10s)"},
     {0, "agg", OPTION_TEXTS, FIELD(view.agg), "[EVENT=]RULE",
      .help = "how addresses become a value: sum, max or peak, as in report"},
+    {0, "source-dir", OPTION_TEXTS, FIELD(view.source_dirs), "DIR",
+     .help = "look for source files in DIR too, as annotate does"},
     {0},
 };
 

@@ -1,8 +1,8 @@
 #include "service/metrics.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "util/clock.h"
 #include "util/file.h"
@@ -46,15 +46,27 @@ static u64 count_descriptors(void)
     return count - 1;
 }
 
+/* How much of the maps and rings counts as resident depends on the kernel, so they are left out. */
+static u64 resident_bytes(void)
+{
+    char *text = file__read_text("/proc/self/smaps"), *rest = text;
+    bool is_kernel_memory = false;
+    u64 total = 0, bytes;
+
+    for (char *line; (line = strsep(&rest, "\n"));) {
+        if (!isupper((u8)*line))
+            is_kernel_memory = strstr(line, " anon_inode:");
+        else if (!is_kernel_memory && text__starts_with(line, "Rss:") &&
+                 parse__size(line + strlen("Rss:"), &bytes))
+            total += bytes;
+    }
+    free(text);
+    return total;
+}
+
 void metrics__measure_process(struct metrics *metrics)
 {
-    char *text = file__read_text("/proc/self/statm"), *rest = text;
-    u64 pages;
-
-    strsep(&rest, " ");
-    if (rest && parse__u64(strsep(&rest, " "), &pages))
-        metrics->resident_bytes = pages * getpagesize();
-    free(text);
+    metrics->resident_bytes = resident_bytes();
     metrics->descriptors = count_descriptors();
 }
 
@@ -123,7 +135,7 @@ static void write_costs(const struct metrics *metrics, FILE *out)
                  "Time spent in the BPF programs.");
     write_metric(out, "overhead_ratio", metrics->overhead / 100,
                  "CPU and BPF time as a share of all CPUs, when last measured.");
-    write_metric(out, "memory_bytes", metrics->resident_bytes,
+    write_metric(out, "memory_bytes", metrics->resident_bytes + metrics->collector.map_bytes,
                  "Resident memory, with BPF maps and rings.");
     write_metric(out, "map_bytes", metrics->collector.map_bytes, "Memory in BPF maps and rings.");
     write_metric(out, "open_descriptors", metrics->descriptors, "Open file descriptors.");

@@ -16,9 +16,9 @@ struct metrics {
     VEC(struct event_metrics) events;
     struct collector_status collector;
     struct archive_status archive;
-    u64 start_time; /* wall clock, in ns since 1970 */
-    u64 cpu_time;   /* ns */
-    u64 resident_bytes;
+    u64 start_time;     /* wall clock, in ns since 1970 */
+    u64 cpu_time;       /* ns */
+    u64 resident_bytes; /* less BPF maps and rings */
     u64 descriptors;
     double overhead; /* percent of all CPUs */
     u32 divisor;

@@ -177,10 +177,11 @@ int top_view__show(struct top_view *view, struct profile *profile, struct error 
 static void open_annotation(struct top_view *view)
 {
     const struct row *row;
-    struct annotation_query query = {.rules = view->rules,
-                                     .events = &view->order,
-                                     .percent_type = PERCENT_LOCAL_PERIOD,
-                                     .sources = {.naming = &view->options->naming}};
+    struct annotation_query query = {
+        .rules = view->rules,
+        .events = &view->order,
+        .percent_type = PERCENT_LOCAL_PERIOD,
+        .sources = {.naming = &view->options->naming, .directories = view->options->source_dirs}};
 
     if (view->selected >= row_count(view))
         return;

@@ -6,7 +6,8 @@
 #include "symbols/naming.h"
 
 struct top_view_options {
-    string_vec agg;               /* for rules__choose() */
+    string_vec agg; /* for rules__choose() */
+    string_vec source_dirs;
     struct naming_options naming; /* where annotation finds binaries and debug info */
 };
 
