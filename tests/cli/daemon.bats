@@ -222,6 +222,14 @@ is_unloaded() {
     assert_between "$(metric cpu_seconds_total)" 0.001 30
 }
 
+# The least of a few readings, since one may fall while a window is being written.
+heap_kib() {
+    for _ in 1 2 3 4; do
+        awk '/^RssAnon/ { print $2 }' "/proc/$daemon/status"
+        sleep 0.03
+    done | sort -n | head -1
+}
+
 @test "memory and descriptors stay level while processes and binaries come and go" {
     ulimit -n 1024
     mkfifo go
@@ -231,12 +239,13 @@ is_unloaded() {
     for id in 0 1100 2200; do
         wait_until test -e "done$id"
         await_more_windows 3
-        memory+=("$(metric memory_bytes)") descriptors+=("$(metric open_descriptors)")
+        memory+=("$(heap_kib)") descriptors+=("$(metric open_descriptors)")
         echo >go
     done
     finish
-    assert_between "${memory[2]}" 1 "${memory[0]} + 1024 * 1024"
+    assert_between "${memory[2]}" 1 "${memory[0]} + 384"
     assert_between "${descriptors[2]}" 1 "${descriptors[0]} + 4"
+    assert_between "$(metric tracked_processes)" 0 5
     assert_equal "$(figure brief faults total -i windows --no-lines)" 3300
 }
 

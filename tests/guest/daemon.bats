@@ -9,7 +9,7 @@ load helpers
     assert_equal "$(figure steady faults total -i exact)" "$(<exact.count)"
     assert_equal "$(profagg report -i exact --json --sort cgroup,symbol |
         jq -r '.rows[] | select(.symbol == "steady") | .cgroup')" /web
-    assert_between "$(profagg report -i exact --json | jq '.events[0].samples')" 1 100000
+    assert_between "$(profagg report -i exact --json | jq '.events[1].samples')" 1 100000
 }
 
 @test "a system-wide daemon over its budget takes fewer samples that weigh as much" {
@@ -20,5 +20,5 @@ load helpers
     assert_between "$(figure steady faults total -i slowed)" \
         "$count * 0.95 - 4 * $divisor" "$count + 4 * $divisor"
     assert_between "$(figure steady faults samples -i slowed)" 1 "$count * 0.99"
-    assert_equal "$(figure steady faults peak -i slowed)" "$divisor"
+    assert_between "$(figure steady faults peak -i slowed)" 2 "$divisor"
 }

@@ -7,7 +7,7 @@
 observe() {
     name=$1 pattern=$2 status=0
     shift 2
-    profagg daemon --dir "$name" --interval 1s -e cycles,page-faults/period=1,name=faults/u "$@" \
+    profagg daemon --dir "$name" --interval 1s -e page-faults/period=1,name=faults/u "$@" \
         2>"$name.err" &
     daemon=$!
     wait_until grep -qs recording "$name.err"
@@ -24,6 +24,6 @@ observe() {
 }
 
 mkdir /sys/fs/cgroup/web
-observe exact '^profagg_saved_windows_total [1-9]' --max-overhead 0
-observe slowed '^profagg_rate_divisor ([2-9]|..)' --max-overhead 0.1
+observe exact '^profagg_saved_windows_total [1-9]' --max-overhead 0 -e cycles:u
+observe slowed '^profagg_rate_divisor ([2-9]|..)' --max-overhead 0.2
 rmdir /sys/fs/cgroup/web
