@@ -52,7 +52,6 @@ assert_exact() {
     assert_equal "$(figure steady faults total -i "${1:-windows}")" "$(<count)"
 }
 
-# bats test_tags=sanitize
 @test "page faults at period 1 add up exactly over more than 100 rotations" {
     start_daemon --interval 10ms -- "$steady" stop
     wait_until reaches saved_windows_total 110

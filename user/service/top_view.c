@@ -276,6 +276,7 @@ static void write_line(const struct terminal *terminal, enum style style, const 
 
 static void write_title(const struct top_view *view, const struct terminal *terminal)
 {
+    const char *paused = top_view__is_frozen(view) ? "[paused] " : "";
     char *ended = view->status ? xasprintf("[ended with status %d] ", view->status)
                                : xstrdup(view->ended ? "[ended] " : "");
     u64 samples = 0;
@@ -283,10 +284,11 @@ static void write_title(const struct top_view *view, const struct terminal *term
 
     vec_for_each (event, &view->events)
         samples += view->rows->totals[*event].samples;
-    title = xasprintf("%s%s%s samples in %s of %s", top_view__is_frozen(view) ? "[paused] " : "",
-                      ended, format__count(samples).text,
-                      format__duration(view->profile ? (double)view->profile->duration : 0).text,
-                      view->target);
+    if (view->profile)
+        title = xasprintf("%s%s%s samples in %s of %s", paused, ended, format__count(samples).text,
+                          format__duration((double)view->profile->duration).text, view->target);
+    else
+        title = xasprintf("%s%swaiting for samples of %s", paused, ended, view->target);
     write_line(terminal, STYLE_BOLD, title);
     free(title);
     free(ended);
