@@ -26,6 +26,7 @@ enum flame_kind {
 /* A `string_id` here is a number in the flame's `strings`, where 0 is "". */
 struct flame_function {
     string_id name;
+    string_id brief; /* for a frame that the name does not fit in */
     string_id object;
     enum flame_kind kind;
 };

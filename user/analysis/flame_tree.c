@@ -4,6 +4,7 @@
 
 #include "analysis/functions.h"
 #include "analysis/paths.h"
+#include "util/brief_name.h"
 #include "util/text.h"
 
 #define ROOT 0
@@ -51,8 +52,13 @@ static u32 add_function(struct flame_tree *tree, struct flame_function function,
     bool added;
     u32 index = keyset__add(tree->functions, &key, &added);
 
-    if (added)
+    if (added) {
+        char *brief = brief_name(keyset__key(tree->flame->strings, function.name));
+
+        function.brief = intern(tree, brief);
         vec_push(&tree->flame->functions, function);
+        free(brief);
+    }
     return index;
 }
 
@@ -144,9 +150,10 @@ static u32 site_at(struct walk *walk, u32 location, u32 level)
     const struct profile *profile = walk->profile;
     const struct profile_location *place = &profile->locations.items[location];
     struct flame_tree *tree = walk->tree;
-    struct flame_function function = {intern(tree, names__level(walk->names, location, level)),
-                                      intern(tree, object_path(profile, place->object)),
-                                      kind_of(profile, place)};
+    struct flame_function function = {.name =
+                                          intern(tree, names__level(walk->names, location, level)),
+                                      .object = intern(tree, object_path(profile, place->object)),
+                                      .kind = kind_of(profile, place)};
     u32 number = tree->flame->has_baseline ? 0 : functions__at(walk->functions, location, level);
     struct flame_site site = {.function = add_function(tree, function, number),
                               .inlined = level + 1 < place->frame_count};

@@ -62,6 +62,7 @@ static void write_functions(struct json *json, const struct flame *flame)
 {
     json__begin_object(json, "functions");
     write_column(json, "name", &flame->functions, name);
+    write_column(json, "brief", &flame->functions, brief);
     write_column(json, "object", &flame->functions, object);
     json__begin_array(json, "kind");
     vec_for_each (function, &flame->functions)

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "util/brief_name.h"
 #include "util/format.h"
 #include "util/text.h"
 
@@ -122,15 +123,16 @@ static char *source_text(const struct lister *lister, const struct source_place 
 static char *describe_line(const struct lister *lister, int indent,
                            const struct source_place *place, bool inlined)
 {
-    char *text, *description;
+    char *text, *name, *description;
 
     if (!*place->file && !inlined)
         return xstrdup("(no line)");
     text = source_text(lister, place, true);
+    name = brief_name(inlined ? place->function : "");
     description =
         xasprintf("%*s%s:%u%s%s%s%s%s", indent, "", text__base_name(place->file), place->line,
-                  inlined ? " [inlined " : "", inlined ? place->function : "", inlined ? "]" : "",
-                  *text ? "  " : "", text);
+                  inlined ? " [inlined " : "", name, inlined ? "]" : "", *text ? "  " : "", text);
+    free(name);
     free(text);
     return description;
 }
@@ -171,13 +173,15 @@ static void add_fold(struct lister *lister, size_t count, const char *what)
 static char *describe_instruction(const struct annotated_instruction *instruction)
 {
     const struct instruction *code = &instruction->code;
-    const char *target = instruction->target;
+    char *target = brief_name(instruction->target ? instruction->target : ""), *description;
     char comment[32] = "";
 
     if (code->reference)
         snprintf(comment, sizeof(comment), "  # 0x%" PRIx64, code->reference);
-    return xasprintf("%12" PRIx64 ":  %s%s%s%s%s", code->address, code->text, comment,
-                     target ? " <" : "", target ? target : "", target ? ">" : "");
+    description = xasprintf("%12" PRIx64 ":  %s%s%s%s%s", code->address, code->text, comment,
+                            *target ? " <" : "", target, *target ? ">" : "");
+    free(target);
+    return description;
 }
 
 /* Appends instructions, each under a row for its line that adds up those that follow it. */

@@ -13,7 +13,7 @@ function frameCalls({event, side}, frame) {
 }
 
 function frameOrigin({data}, {func, inlined}) {
-    const kind = data.functions.kind[func], object = data.strings[data.functions.object[func]];
+    const kind = data.functions.kind[func], object = data.functions.object[func];
     if (kind === "truncated")
         return "The outermost callers of these stacks are unknown";
     return inlined ? `Inlined, in ${baseName(object)}` : baseName(object);

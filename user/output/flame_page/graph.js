@@ -71,7 +71,7 @@ class Graph {
                 } else if (!crowd && width >= NARROWEST_LABEL) {
                     context.globalAlpha = faded ? 0.75 : 1;
                     context.fillStyle = ink;
-                    this.label(context, this.functions.name[frame.func], x, y, width);
+                    this.label(context, frame.func, x, y, width);
                 }
             }
         });
@@ -105,8 +105,10 @@ class Graph {
         return context;
     }
 
-    label(context, name, x, y, width) {
+    label(context, func, x, y, width) {
         const room = width - 2 * LABEL_PADDING, letters = Math.floor(room / this.letterWidth);
+        const {name: whole, brief} = this.functions;
+        const name = whole[func].length <= letters ? whole[func] : brief[func];
         const text = name.length <= letters ? name : `${name.slice(0, letters - 1)}…`;
         context.fillText(text, x + LABEL_PADDING, y + ROW_HEIGHT / 2, room);
     }

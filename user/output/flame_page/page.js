@@ -30,7 +30,8 @@ function chooseNext(select) {
 
 class Page {
     constructor(data) {
-        data.functions.name = data.functions.name.map(id => data.strings[id]);
+        for (const key of ["name", "brief", "object"])
+            data.functions[key] = data.functions[key].map(id => data.strings[id]);
         this.data = data;
         this.stacks = new Stacks(data);
         this.events = data.events.map(event => ({...event, sides: event.sides.map(side => ({

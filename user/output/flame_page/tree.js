@@ -6,14 +6,17 @@
 
 class Stacks {
     constructor(data) {
-        this.site = Int32Array.from(data.nodes.site);
+        this.site = new Int32Array(data.nodes.site);
         this.count = this.site.length;
-        this.func = this.site.map(site => data.sites.func[site]);
-        this.inlined = this.site.map(site => data.sites.inlined[site]);
-        this.parent = Int32Array.from(data.nodes.up).map((up, node) => node - up);
+        this.func = new Int32Array(this.count);
+        this.inlined = new Uint8Array(this.count);
+        this.parent = new Int32Array(this.count);
         this.firstChild = new Int32Array(this.count);
         this.nextSibling = new Int32Array(this.count);
         for (let node = this.count - 1; node > 0; node--) {
+            this.func[node] = data.sites.func[this.site[node]];
+            this.inlined[node] = data.sites.inlined[this.site[node]];
+            this.parent[node] = node - data.nodes.up[node];
             this.nextSibling[node] = this.firstChild[this.parent[node]];
             this.firstChild[this.parent[node]] = node;
         }
@@ -21,7 +24,7 @@ class Stacks {
 
     /* One number for each node: its own, and added up with everything that it called. */
     series(self) {
-        const total = Float64Array.from(self);
+        const total = new Float64Array(self);
         for (let node = this.count - 1; node > 0; node--)
             total[this.parent[node]] += total[node];
         return {self, total, sum: total[0]};
