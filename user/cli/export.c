@@ -48,10 +48,10 @@ static int run(void *context, char **operands, struct error *error)
     struct settings *settings = context;
     struct export_options *options = &settings->export;
     char *default_input = PROFILE_DEFAULT_PATH;
-    struct naming_options naming = options->naming;
+    struct naming_options naming;
     struct export_report report = {0};
     struct profile *profile = NULL;
-    int result = check_settings(options, error);
+    int result = check_settings(options, error) ?: export__plan_naming(options, &naming, error);
 
     (void)operands;
     if (result)
@@ -59,7 +59,6 @@ static int run(void *context, char **operands, struct error *error)
     options->inputs = settings->input.paths.count
                           ? settings->input.paths
                           : (string_vec){.items = &default_input, .count = 1};
-    naming.no_lines = naming.no_lines || !export__uses_lines(options->format);
     result = input__load(&settings->input, &naming, &profile, error)
                  ?: export__run(profile, options, &report, error);
     vec_for_each (warning, &report.warnings)

@@ -85,7 +85,7 @@ static char *next_command(const struct export_job *job, const char *file, const 
                          "--gcov=%s.afdo --gcov_version=%u",
                          binary, file, file, gcov__version(hottest->compiler.version));
     return xasprintf("create_llvm_prof --profiler=text --use_lbr=false --binary=%s --profile=%s "
-                     "--out=%s.prof",
+                     "--format=text --out=%s.prof",
                      binary, file, file);
 }
 

@@ -1,10 +1,10 @@
 #include "export/binary.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "analysis/sums.h"
+#include "util/descriptor.h"
 #include "util/file.h"
 #include "util/indexes.h"
 #include "util/saturate.h"
@@ -121,7 +121,10 @@ static int find_named(const struct profile *profile, const struct builds *builds
     if (fd < 0) {
         *object = hottest(profile, builds, has_name, path);
         errno = cause;
-        return *object == NONE ? error__errno(error, "cannot open --binary %s", path) : 0;
+        return *object == NONE
+                   ? error__errno(error, "no recorded binary is called %s, and it cannot be opened",
+                                  path)
+                   : 0;
     }
     result = layout__read(fd, &layout, error);
     file__close(&fd);
@@ -220,15 +223,13 @@ static void gather_functions(struct binary *binary)
 
 static void open_file(struct binary *binary)
 {
-    char link[sizeof("/proc/self/fd/-2147483648")];
-
     if (naming__open_code(binary->profile, binary->object, binary->naming, &binary->fd,
                           &binary->why_missing) != 0)
         binary->fd = -1;
     else if (layout__read(binary->fd, &binary->layout, &binary->why_missing) != 0)
         file__close(&binary->fd);
-    snprintf(link, sizeof(link), "/proc/self/fd/%d", binary->fd);
-    binary->path = realpath(link, NULL) ?: xstrdup(path_of(binary->profile, binary->object));
+    binary->path =
+        descriptor__path(binary->fd) ?: xstrdup(path_of(binary->profile, binary->object));
 }
 
 static struct binary *new_binary(const struct profile *profile, const struct naming_options *naming,
@@ -331,13 +332,8 @@ int binary__require_lines(const struct binary *binary, struct error *error)
 
 int binary__read_units(struct binary *binary, u64_vec *line_starts, struct error *error)
 {
-    int fd = -1;
-    int result = naming__open_debug(binary->profile, binary->object, binary->naming, &fd, error);
-
-    if (!result)
-        result = compile_units__read(fd, &binary->functions, line_starts, error);
-    file__close(&fd);
-    return result;
+    return compile_units__read(binary->profile, binary->object, binary->naming, &binary->functions,
+                               line_starts, error);
 }
 
 const struct compiled_function *binary__main_function(const struct binary *binary, u32 event)

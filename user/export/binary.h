@@ -60,7 +60,7 @@ int binary__require_file(const struct binary *binary, const char *purpose, struc
 /* Fails, naming the compiler flags to add, unless some sample has a line and its function's. */
 int binary__require_lines(const struct binary *binary, struct error *error);
 
-/* Calls compile_units__read() on `functions`, with whichever file holds the debug info. */
+/* Calls compile_units__read() on `functions`. */
 int binary__read_units(struct binary *binary, u64_vec *line_starts, struct error *error);
 
 /* The function with the most of the event among those whose compiler is known, or NULL. */

@@ -1,6 +1,7 @@
 /* BOLT's .fdata without branch records: a count for each offset in each function. */
 #include "export/format.h"
 #include "symbols/link_names.h"
+#include "util/shell.h"
 #include "util/text.h"
 
 static int prepare(struct export_job *job, struct error *error)
@@ -88,8 +89,13 @@ static int write_profile(struct export_job *job, FILE *out, struct error *error)
 
 static char *next_command(const struct export_job *job, const char *file, const char *binary)
 {
-    return xasprintf("llvm-bolt %s -o %s.bolt -data=%s -reorder-blocks=ext-tsp%s", binary, binary,
-                     file, job->can_move_functions ? " -reorder-functions=hfsort" : "");
+    char *name = shell__quote(text__base_name(job->binary->path));
+    char *command =
+        xasprintf("llvm-bolt %s -o %s.bolt -data=%s -reorder-blocks=ext-tsp%s", binary, name, file,
+                  job->can_move_functions ? " -reorder-functions=hfsort" : "");
+
+    free(name);
+    return command;
 }
 
 const struct export_format bolt_format = {

@@ -1,7 +1,6 @@
 #include "export/export.h"
 
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "analysis/sums.h"
@@ -9,6 +8,7 @@
 #include "export/format.h"
 #include "util/format.h"
 #include "util/outfile.h"
+#include "util/same_file.h"
 #include "util/shell.h"
 
 #define FILE_MODE 0666
@@ -33,9 +33,23 @@ struct exporter {
     VEC(struct outfile *) files;
 };
 
-bool export__uses_lines(enum export_format_id format)
+int export__plan_naming(const struct export_options *options, struct naming_options *naming,
+                        struct error *error)
 {
-    return !formats[format]->no_lines;
+    const struct export_format *format = formats[options->format];
+
+    *naming = options->naming;
+    if (naming->no_lines && format->one_binary && !format->no_lines)
+        return error__usage(error, "%s is made from source lines; leave out --no-lines",
+                            export_format_names[options->format]);
+    naming->no_lines = naming->no_lines || format->no_lines;
+    /* The first --binary may be only the name of a recorded one. */
+    if (format->one_binary && naming->binaries.count &&
+        access(naming->binaries.items[0], F_OK) != 0) {
+        naming->binaries.items++;
+        naming->binaries.count--;
+    }
+    return 0;
 }
 
 static void warn_of_idle_options(struct exporter *exporter)
@@ -172,7 +186,7 @@ static char *describe_contents(const struct exporter *exporter)
     return xasprintf("%s samples of %s in %s (%.1f%% of the event)%s%s",
                      format__count(own->samples).text, event__name(job->profile, job->event),
                      job->binary->path, tally__percent(own, whole, PERCENT_GLOBAL_PERIOD),
-                     exporter->format->by_line ? ", per line the " : "",
+                     exporter->format->by_line ? "; lines take the " : "",
                      exporter->format->by_line ? rule__name(job->rule) : "");
 }
 
@@ -193,14 +207,6 @@ static void report_file(struct exporter *exporter)
         free(file);
         free(binary);
     }
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
 static int protect_inputs(const struct export_job *job, const char *path, struct error *error)

@@ -45,8 +45,12 @@ struct export_report {
     char *next_command;
 };
 
-/* Whether the format has any use for source lines. */
-bool export__uses_lines(enum export_format_id format);
+/*
+ * Checks the options against the format, and sets how to name the profile that will be exported.
+ * `*naming` borrows from the options.
+ */
+int export__plan_naming(const struct export_options *options, struct naming_options *naming,
+                        struct error *error);
 
 /*
  * Writes one file, or one for each event; none appears unless all could be written. `report` starts

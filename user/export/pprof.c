@@ -21,7 +21,7 @@ struct encoder {
     struct names *names;
     VEC(struct pprof_column) columns;
     u32 *event_columns;              /* each event's column, or NONE */
-    u32_vec process_sets;            /* each process's entry in `label_sets` */
+    u32 *process_sets;               /* each process's entry in `label_sets` */
     VEC(pprof_label_vec) label_sets; /* without repeats; their text is in `label_texts` */
     struct keyset *label_texts;
     struct keyset *samples;
@@ -131,7 +131,7 @@ static void gather_labels(struct encoder *encoder)
             free(identity);
             identity = longer;
         }
-        vec_push(&encoder->process_sets, keyset__add(seen, identity, &added));
+        encoder->process_sets[i] = keyset__add(seen, identity, &added);
         if (added)
             vec_push(&encoder->label_sets, labels);
         else
@@ -144,7 +144,7 @@ static void gather_labels(struct encoder *encoder)
 static void add_value(struct encoder *encoder, u32 process, u32 location, u32 callers, u32 column,
                       u128 amount)
 {
-    struct sample_key key = {encoder->process_sets.items[process], location, callers};
+    struct sample_key key = {encoder->process_sets[process], location, callers};
     size_t width = encoder->columns.count, row;
     s64 *value;
 
@@ -233,7 +233,7 @@ static void clear_encoder(struct encoder *encoder)
         vec_free(labels);
     vec_free(&encoder->columns);
     free(encoder->event_columns);
-    vec_free(&encoder->process_sets);
+    free(encoder->process_sets);
     vec_free(&encoder->label_sets);
     vec_free(&encoder->values);
     keyset__free(encoder->label_texts);
@@ -248,6 +248,7 @@ int pprof__encode(const struct profile *profile, const struct pprof_options *opt
         .profile = profile,
         .options = options,
         .names = names__new(profile),
+        .process_sets = indexes__new(profile->processes.count),
         .label_texts = keyset__new(0),
         .samples = keyset__new(sizeof(struct sample_key)),
     };

@@ -39,9 +39,11 @@ static void warn_of_namesakes(struct export_job *job)
         namesake = indexes__at(&by_name, symbols[symbol].name);
         if (*namesake != NONE && symbols[*namesake].address != symbols[symbol].address) {
             export_job__warn(job,
-                             "functions that share a name, such as %s, share their counts too; "
-                             "clang keeps them apart with -funique-internal-linkage-names",
-                             profile__string(profile, symbols[symbol].name));
+                             "functions that share a name, such as %s, share their counts too%s",
+                             profile__string(profile, symbols[symbol].name),
+                             job->options->format == EXPORT_LLVM
+                                 ? "; -funique-internal-linkage-names keeps them apart"
+                                 : "");
             break;
         }
         *namesake = symbol;

@@ -262,6 +262,7 @@ struct source_tree source_tree__build(const struct binary *binary,
     };
     u32 *places;
 
+    vec_reserve(&grower.drafts, binary->functions.count);
     keyset__add(grower.tree.names, "", NULL);
     add_sampled(&grower);
     if (options->unsampled)

@@ -1,22 +1,34 @@
 #include "symbols/compile_units.h"
 
 #include <ctype.h>
-#include <dwarf.h>
-#include <elfutils/libdw.h>
 #include <string.h>
 
-#include "symbols/elf_file.h"
+#include "symbols/dwarf_lines.h"
+#include "symbols/dwarf_split.h"
+#include "symbols/frames.h"
 #include "symbols/isolate.h"
 #include "util/clock.h"
+#include "util/descriptor.h"
+#include "util/file.h"
 #include "util/text.h"
 
 #define TIME_LIMIT (120 * SECOND)
 #define MAX_GCC_VERSION 999
 
 struct request {
+    struct search search;
     int fd;
     compiled_function_vec *functions;
     bool wants_lines;
+};
+
+/* The child's state. */
+struct reader {
+    const struct request *request;
+    range_vec code;
+    struct split_units *split;
+    bool compressed;
+    FILE *out;
 };
 
 struct compiler compiler__parse(const char *producer)
@@ -57,97 +69,121 @@ u32 compiled_functions__find(const compiled_function_vec *functions, u64 address
     return NONE;
 }
 
-/* Gives the unit's functions the facts in `model`, and tells whether it holds any. */
-static bool claim_functions(Dwarf_Die *unit, const struct compiled_function *model,
-                            compiled_function_vec *functions)
+static void write_line_starts(const struct reader *reader, const struct dwarf_unit *unit)
 {
-    Dwarf_Addr base, start, end;
-    bool found = false;
+    struct line_table *table = line_table__open(unit);
+    u64_vec starts = {0};
 
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;) {
-        /* The linker moves the code that it discards to address 0. */
-        size_t i = start ? count_starting_below(functions, start) : functions->count;
-
-        for (; i < functions->count && functions->items[i].address < end; i++) {
-            functions->items[i].compiler = model->compiler;
-            functions->items[i].dwarf_version = model->dwarf_version;
-            functions->items[i].compressed = model->compressed;
-            found = true;
-        }
-    }
-    return found;
+    line_table__starts(table, &reader->code, &starts);
+    vec_for_each (start, &starts)
+        if (compiled_functions__find(reader->request->functions, *start) != NONE)
+            fwrite(start, sizeof(*start), 1, reader->out);
+    vec_free(&starts);
+    line_table__free(table);
 }
 
-static void write_line_starts(Dwarf_Die *unit, const compiled_function_vec *functions, FILE *out)
+static const char *producer_of(const struct reader *reader, const struct dwarf_unit *unit)
 {
-    Dwarf_Addr previous = 0, address;
-    Dwarf_Lines *lines;
-    size_t count;
+    const struct dwarf_unit *full =
+        unit->root->fields[FIELD_DWO_NAME].form ? split_units__find(reader->split, unit) : unit;
 
-    if (dwarf_getsrclines(unit, &lines, &count) != 0)
-        return;
-    for (size_t i = 0; i < count; i++) {
-        if (dwarf_lineaddr(dwarf_onesrcline(lines, i), &address) != 0 || address == previous)
+    return full ? dwarf_unit__string(full, full->root->fields[FIELD_PRODUCER]) : "";
+}
+
+static void read_unit(const struct reader *reader, struct dwarf_unit *unit, const u32_vec *claimed)
+{
+    struct compiler compiler;
+
+    dwarf_unit__prepare(unit);
+    compiler = compiler__parse(producer_of(reader, unit));
+    vec_for_each (index, claimed) {
+        struct compiled_function *function = &reader->request->functions->items[*index];
+
+        /* Of the units that claim an inline function, the first is the one that the linker kept. */
+        if (function->dwarf_version)
             continue;
-        if (compiled_functions__find(functions, address) != NONE)
-            fwrite(&address, sizeof(address), 1, out);
-        previous = address;
+        function->compiler = compiler;
+        function->dwarf_version = unit->encoding.version;
+        function->compressed = reader->compressed;
     }
+    if (reader->request->wants_lines)
+        write_line_starts(reader, unit);
 }
 
-static const char *producer_of(Dwarf_Die *unit)
+static void read_units(const struct reader *reader, struct elf_file *file, struct dwarf *shared)
 {
-    Dwarf_Attribute attribute;
-    const char *producer = dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_producer, &attribute));
+    u64_vec entries = {0};
+    struct dwarf dwarf;
+    u32_vec *claims;
 
-    return producer ? producer : "";
+    vec_for_each (function, reader->request->functions)
+        vec_push(&entries, function->address);
+    dwarf__load(&dwarf, file);
+    dwarf.shared = shared;
+    claims = dwarf_ranges__claims(&dwarf, elf_file__section(file, ".debug_aranges"), &reader->code,
+                                  &entries);
+    for (size_t i = 0; i < dwarf.units.count; i++) {
+        if (claims[i].count)
+            read_unit(reader, &dwarf.units.items[i], &claims[i]);
+        vec_free(&claims[i]);
+    }
+    free(claims);
+    dwarf__clear(&dwarf);
+    vec_free(&entries);
 }
 
 /* Writes the line starts, then the functions. */
-static int read_units(void *context, FILE *out, struct error *error)
+static int read_file(void *context, FILE *out, struct error *error)
 {
-    const struct request *request = context;
-    compiled_function_vec *functions = request->functions;
-    struct elf_file *file = elf_file__open(request->fd);
-    struct compiled_function model = {0};
-    Dwarf_Die unit, split;
-    Dwarf_Half version;
-    Dwarf *dwarf = NULL;
+    struct request *request = context;
+    struct elf_file *file = elf_file__open(request->fd), *shared_file = NULL;
+    struct reader reader = {request, .out = out};
+    struct dwarf shared = {0};
+    struct shared_link link;
 
-    if (file) {
-        GElf_Shdr header = elf_file__header(elf_file__find(file, ".debug_info"));
-
-        model.compressed = (header.sh_flags & SHF_COMPRESSED) != 0;
-        dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-    }
-    if (!dwarf) {
-        elf_file__free(file);
-        return error__set(error, ENODATA, "it has no readable debug info");
-    }
-    for (Dwarf_CU *at = NULL;
-         dwarf_get_units(dwarf, at, &at, &version, NULL, &unit, &split) == 0;) {
-        model.compiler = compiler__parse(producer_of(split.addr ? &split : &unit));
-        model.dwarf_version = version;
-        if (claim_functions(&unit, &model, functions) && request->wants_lines)
-            write_line_starts(&unit, functions, out);
-    }
-    fwrite(functions->items, sizeof(*functions->items), functions->count, out);
-    dwarf_end(dwarf);
+    if (!file)
+        return error__set(error, ENOEXEC, "the debug info is not in an ELF file");
+    file->path = descriptor__path(request->fd);
+    file->reach = request->search.reach;
+    link = frames__shared_link(file);
+    if (link.path)
+        shared_file = search__shared(&request->search, file, link.path, link.build_id);
+    if (shared_file)
+        dwarf__load(&shared, shared_file);
+    reader.code = dwarf_ranges__of_code(file);
+    reader.split = split_units__new(&request->search, file);
+    reader.compressed =
+        elf_file__header(elf_file__find(file, ".debug_info")).sh_flags & SHF_COMPRESSED;
+    read_units(&reader, file, &shared);
+    fwrite(request->functions->items, sizeof(struct compiled_function), request->functions->count,
+           out);
+    split_units__free(reader.split);
+    vec_free(&reader.code);
+    dwarf__clear(&shared);
+    elf_file__free(shared_file);
     elf_file__free(file);
     return 0;
 }
 
-int compile_units__read(int fd, compiled_function_vec *functions, u64_vec *line_starts,
-                        struct error *error)
+int compile_units__read(const struct profile *profile, u32 object,
+                        const struct naming_options *options, compiled_function_vec *functions,
+                        u64_vec *line_starts, struct error *error)
 {
-    struct request request = {fd, functions, line_starts != NULL};
+    struct request request = {.functions = functions, .wants_lines = line_starts != NULL};
     size_t size, tail = functions->count * sizeof(*functions->items);
     char *data;
     int result;
 
     if (!functions->count)
         return 0;
-    result = isolate__run(read_units, &request, TIME_LIMIT, &data, &size, error);
+    result = naming__open_debug(profile, object, options, &request.fd, error);
+    if (result)
+        return result;
+    request.search = search__for(profile, object, options, search__open_symfs(options));
+    result = isolate__run(read_file, &request, TIME_LIMIT, &data, &size, error);
+    search__clear(&request.search);
+    file__close(&request.search.symfs);
+    file__close(&request.fd);
     if (result)
         return result;
     if (size < tail) {

@@ -1,8 +1,7 @@
 /* What the DWARF units that hold some functions say about how those were compiled. */
 #pragma once
 
-#include "util/error.h"
-#include "util/vec.h"
+#include "symbols/naming.h"
 
 enum compiler_family {
     COMPILER_UNKNOWN,
@@ -29,12 +28,13 @@ typedef VEC(struct compiled_function) compiled_function_vec;
 struct compiler compiler__parse(const char *producer);
 
 /*
- * Reads the DWARF of `fd` in a child process and fills in `functions`, which are sorted by address.
+ * Reads an object's DWARF in a child process and fills in `functions`, which are sorted by address.
  * Unless `line_starts` is NULL, it gets the addresses in them at which the line table has a row, in
  * no order and with repeats.
  */
-int compile_units__read(int fd, compiled_function_vec *functions, u64_vec *line_starts,
-                        struct error *error);
+int compile_units__read(const struct profile *profile, u32 object,
+                        const struct naming_options *options, compiled_function_vec *functions,
+                        u64_vec *line_starts, struct error *error);
 
 /* The index of the function that holds `address`, or NONE. */
 u32 compiled_functions__find(const compiled_function_vec *functions, u64 address);

@@ -213,6 +213,8 @@ static enum dwarf_field field_of(u64 attribute)
         return FIELD_DISCRIMINATOR;
     case DW_AT_stmt_list:
         return FIELD_STMT_LIST;
+    case DW_AT_producer:
+        return FIELD_PRODUCER;
     case DW_AT_comp_dir:
         return FIELD_COMP_DIR;
     case DW_AT_dwo_name:
