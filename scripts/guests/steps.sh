@@ -23,5 +23,5 @@ wait_until() {
 
 # is_recording PID: whether that profagg has started sampling and waits in its main loop.
 is_recording() {
-    grep -qE 'ep_poll|epoll' "/proc/$1/wchan"
+    grep -qE '^(232|22) ' "/proc/$1/syscall" # epoll_wait on amd64, epoll_pwait on arm64
 }

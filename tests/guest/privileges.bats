@@ -35,6 +35,19 @@ finding() {
     [ ! -e ran ]
 }
 
+@test "a low limit on locked memory matters on 5.10 alone, and is named there" {
+    scenario amd64 privileges
+    if [[ $(cat release) == 5.10.* ]]; then
+        assert_step locked 1
+        assert_step locked_doctor 1
+        assert_contains "$(cat locked.err)" 'ulimit -l'
+        assert_contains "$(cat locked.err)" "$(finding locked_doctor privileges cure)"
+    else
+        assert_step locked
+        assert_step locked_doctor
+    fi
+}
+
 @test "functions of the kernel, of a module and of a BPF program have names" {
     scenario amd64 kernel
     recorded named

@@ -130,6 +130,7 @@ TEST(advice_names_the_one_obstacle)
     assert_advice((struct privileges){.bpf = true, .perfmon = true, .paranoid = 4}, "is 4",
                   "lacks");
     assert_advice((struct privileges){.sys_admin = true, .paranoid = 3}, "seccomp", "paranoid");
+    assert_advice((struct privileges){.sys_admin = true, .little_memory = true}, "ulimit", "lacks");
     assert_advice((struct privileges){.sys_admin = true, .user_namespace = true}, "host", "setcap");
 }
 

@@ -2,11 +2,16 @@
 
 #include <linux/capability.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
 #include "util/file.h"
+
+/* About what the tables of a recording take. */
+#define LOCKED_BYTES_PER_CPU (2 << 20)
 
 static bool has_capability(int capability)
 {
@@ -27,6 +32,16 @@ static bool in_user_namespace(void)
     return inside;
 }
 
+static bool has_little_memory(void)
+{
+    struct utsname system;
+    struct rlimit limit;
+
+    return uname(&system) == 0 && strverscmp(system.release, "5.11") < 0 &&
+           !has_capability(CAP_SYS_RESOURCE) && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 &&
+           limit.rlim_cur / LOCKED_BYTES_PER_CPU <= (rlim_t)sysconf(_SC_NPROCESSORS_CONF);
+}
+
 struct privileges privileges__read(void)
 {
     return (struct privileges){
@@ -35,6 +50,7 @@ struct privileges privileges__read(void)
         .perfmon = has_capability(CAP_PERFMON),
         .sys_admin = has_capability(CAP_SYS_ADMIN),
         .user_namespace = in_user_namespace(),
+        .little_memory = has_little_memory(),
         .paranoid = file__read_number("/proc/sys/kernel/perf_event_paranoid", PARANOID_UNKNOWN),
     };
 }
@@ -84,6 +100,11 @@ char *advice__privileges(const struct privileges *privileges)
         return xasprintf("kernel.perf_event_paranoid is %" PRId64 ", at which Debian's kernels "
                          "refuse perf events even with CAP_PERFMON. " ADVICE_PARANOID,
                          privileges->paranoid);
+    if (privileges->little_memory)
+        return xstrdup(
+            "Before Linux 5.11, BPF maps count against the limit on locked memory. Raise "
+            "it with 'ulimit -l unlimited' or LimitMEMLOCK=infinity, or run profagg "
+            "with sudo.");
     return xstrdup("This process has CAP_BPF and CAP_PERFMON, so a seccomp filter, a security "
                    "module or kernel lockdown refuses it. Allow the system calls bpf and "
                    "perf_event_open, and look in dmesg for denials.");

@@ -24,6 +24,7 @@
 struct privileges {
     bool root, bpf, perfmon, sys_admin;
     bool user_namespace; /* so that its capabilities count for nothing */
+    bool little_memory;  /* the kernel charges BPF maps to a RLIMIT_MEMLOCK that is too low */
     s64 paranoid;        /* kernel.perf_event_paranoid, or PARANOID_UNKNOWN */
 };
 

@@ -103,7 +103,10 @@ static struct finding check_privileges(const struct privileges *privileges)
     char *cure = advice__privileges(privileges);
     struct finding finding;
 
-    if (libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_PERF_EVENT, NULL) == 1)
+    if (privileges__allow_bpf(privileges) && privileges->little_memory)
+        finding = conclude("privileges", VERDICT_FAILED, xstrdup("too little memory may be locked"),
+                           cure);
+    else if (libbpf_probe_bpf_prog_type(BPF_PROG_TYPE_PERF_EVENT, NULL) == 1)
         finding = conclude("privileges", VERDICT_OK, xstrdup("BPF programs load"), NULL);
     else
         finding = conclude("privileges", VERDICT_FAILED, xstrdup("BPF programs do not load"),

@@ -3,6 +3,8 @@
 # program: busy_bpf tests/guest/programs/busy_bpf.c
 # module: lzo-rle zsmalloc zram
 
+# shellcheck disable=SC3045 # busybox has it
+ulimit -l unlimited # which BPF programs count against on 5.10
 insmod /lib/lzo-rle.ko
 insmod /lib/zsmalloc.ko
 insmod /lib/zram.ko
