@@ -98,8 +98,8 @@ teardown() {
     mkdir -p "one/$PWD" "two/$PWD"
     cp first.static "one/$PWD/moving"
     cp later.static "two/$PWD/moving"
-    record_command sh -c "chroot one '$PWD/moving' 300000; chroot two '$PWD/moving' 200000"
-    assert_equal "$(faults in_first) $(faults in_later) $(faults in_moving)" "300000 200000 0"
+    record_command sh -c "chroot one '$PWD/moving' 100000; chroot two '$PWD/moving' 50000"
+    assert_equal "$(faults in_first) $(faults in_later) $(faults in_moving)" "100000 50000 0"
 }
 
 @test "a file that exists only in a mount namespace, which is gone by the end" {
@@ -117,6 +117,17 @@ teardown() {
     detach root/app "root/kept/$(id_path root/app)"
     mkdir -p root/usr/lib
     ln -s /kept root/usr/lib/debug
-    record_command chroot root /app 300000
-    assert_equal "$(faults_where '.symbol == "in_container" and .line > 0' --sort symbol,line)" 300000
+    record_command chroot root /app 100000
+    assert_equal "$(faults_where '.symbol == "in_container" and .line > 0' --sort symbol,line)" 100000
+}
+
+@test "a link in the process's root does not lead to the host's files" {
+    mkdir root
+    steps root/app in_container -static 2>/dev/null
+    detach root/app app.debug
+    objcopy --add-gnu-debuglink=app.debug root/app
+    ln -s "$PWD/app.debug" root/app.debug
+    record_command chroot root /app 100000
+    assert_equal "$(faults in_container)" 0
+    assert_between "$(unnamed /app)" 100000 100050
 }

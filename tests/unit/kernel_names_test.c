@@ -84,6 +84,7 @@ TEST(the_image_is_named_up_to_its_end_and_no_further)
 {
     struct kernel_names *names = start(IMAGE, "");
 
+    kernel_names__read_ahead(names);
     assert_false(kernel_names__hidden(names));
     expect(names, "ffff1004", "[kernel] startup 4;");
     expect(names, "ffff12ff ffff1100 ffff14ff",

@@ -28,6 +28,8 @@ int debuginfod__fetch(const char *build_id, char **path, struct error *error)
     if (!begin || !end || !find)
         return error__set(error, ELIBACC, LIBRARY " is not installed");
     setenv("DEBUGINFOD_TIMEOUT", SILENCE_SECONDS, false);
+    if (isatty(STDERR_FILENO))
+        setenv("DEBUGINFOD_PROGRESS", "1", false);
     client = begin();
     if (!client)
         return error__set(error, EIO, "its client cannot start");

@@ -9,7 +9,7 @@
 
 #define COMPRESS_ZSTD 2 /* ELFCOMPRESS_ZSTD, which older headers lack */
 #define MAX_SECTION_BYTES (UINT64_C(4) << 30)
-#define MAX_EXPANSION 200 /* real debug info shrinks by less than a tenth of this */
+#define MAX_EXPANSION 200 /* a section that claims to grow more is taken for a bomb */
 #define MAX_MINI_DEBUG_BYTES (256 << 20)
 
 GElf_Shdr elf_file__header(Elf_Scn *section)

@@ -1,5 +1,6 @@
 #include "symbols/isolate.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -68,6 +69,16 @@ static bool answer_job(const struct isolated_batch *batch, size_t index, int soc
     return sent;
 }
 
+/* If a file makes the child use up the memory, the kernel should end it and not the recording. */
+static void volunteer_for_oom_kill(void)
+{
+    int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+
+    if (fd >= 0)
+        dprintf(fd, "1000");
+    file__close(&fd);
+}
+
 static _Noreturn void serve(const struct isolated_batch *batch, int socket)
 {
     static const int fatal[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGALRM};
@@ -82,6 +93,7 @@ static _Noreturn void serve(const struct isolated_batch *batch, int socket)
     sigprocmask(SIG_UNBLOCK, &unblocked, NULL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    volunteer_for_oom_kill();
     while (TEMP_FAILURE_RETRY(recv(socket, &index, sizeof(index), MSG_WAITALL)) == sizeof(index)) {
         /* A change of credentials cancels the death signal; the alarm then ends an orphan. */
         alarm(min_u64(batch->time_limit / SECOND + 10, INT32_MAX));

@@ -1,14 +1,20 @@
 #include "symbols/kallsyms.h"
 
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "symbols/alias.h"
+#include "util/file.h"
 #include "util/keyset.h"
 #include "util/text.h"
 #include "util/vec.h"
 
 #define MAX_LEADING_LINES 64 /* text symbols to read in search of _text */
+#define SPARE_DESCRIPTORS 1000
 
 struct entry {
     u64 address;
@@ -21,6 +27,11 @@ typedef VEC(struct entry) entry_vec;
 
 /* The image's symbols come first, in order of address; then the modules', in no order. */
 struct kallsyms {
+    u64 base;
+    bool base_is_text;
+    pthread_t reader;
+    atomic_bool reading_ahead; /* while it is set, the fields below belong to `reader` */
+
     FILE *file;        /* NULL once it has been read */
     char buffer[4096]; /* as much as the kernel prints at once */
     char *line;
@@ -110,13 +121,49 @@ struct kallsyms *kallsyms__open(const char *path)
     while (symbols->file && !symbols->text && !symbols->end_of_code &&
            symbols->image.count < MAX_LEADING_LINES)
         read_line(symbols);
+    symbols->base_is_text = symbols->text != 0;
+    symbols->base = symbols->text ? symbols->text : symbols->first_code;
     return symbols;
+}
+
+static void *read_image(void *context)
+{
+    struct kallsyms *symbols = context;
+
+    while (symbols->reading_ahead && symbols->file && !symbols->end_of_code)
+        read_line(symbols);
+    return NULL;
+}
+
+void kallsyms__read_ahead(struct kallsyms *symbols)
+{
+    sigset_t all, before;
+    int spare;
+
+    if (!symbols->file || !symbols->base)
+        return;
+    /* Once there are two threads, each growth of the descriptor table waits for an RCU period. */
+    spare = fcntl(fileno(symbols->file), F_DUPFD_CLOEXEC, SPARE_DESCRIPTORS);
+    file__close(&spare);
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    symbols->reading_ahead = true;
+    if (pthread_create(&symbols->reader, NULL, read_image, symbols) != 0)
+        symbols->reading_ahead = false;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void stop_reading_ahead(struct kallsyms *symbols)
+{
+    if (atomic_exchange(&symbols->reading_ahead, false))
+        pthread_join(symbols->reader, NULL);
 }
 
 void kallsyms__free(struct kallsyms *symbols)
 {
     if (!symbols)
         return;
+    stop_reading_ahead(symbols);
     if (symbols->file)
         fclose(symbols->file);
     free(symbols->line);
@@ -129,8 +176,8 @@ void kallsyms__free(struct kallsyms *symbols)
 
 u64 kallsyms__base(const struct kallsyms *symbols, bool *is_text)
 {
-    *is_text = symbols->text != 0;
-    return symbols->text ? symbols->text : symbols->first_code;
+    *is_text = symbols->base_is_text;
+    return symbols->base;
 }
 
 /* The position of the first entry above `address`. */
@@ -187,6 +234,7 @@ static const struct entry *find(const struct kallsyms *symbols, const entry_vec 
 
 bool kallsyms__find(struct kallsyms *symbols, u64 address, struct kernel_function *function)
 {
+    stop_reading_ahead(symbols);
     while (symbols->file && !symbols->end_of_code &&
            (!symbols->image.count || vec_last(&symbols->image)->address <= address))
         read_line(symbols);
@@ -199,6 +247,7 @@ bool kallsyms__find_in_module(struct kallsyms *symbols, const char *module, u64 
 {
     const struct entry *entry;
 
+    stop_reading_ahead(symbols);
     while (symbols->file)
         read_line(symbols);
     entry = find(symbols, &symbols->in_modules, address, end, function);

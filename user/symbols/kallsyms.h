@@ -17,6 +17,9 @@ struct kernel_function {
 struct kallsyms *kallsyms__open(const char *path);
 void kallsyms__free(struct kallsyms *symbols);
 
+/* Goes on reading the image in a thread, until the first lookup. Call it at most once. */
+void kallsyms__read_ahead(struct kallsyms *symbols);
+
 /* Where the image starts; 0 if addresses are hidden. `is_text` tells whether that is _text. */
 u64 kallsyms__base(const struct kallsyms *symbols, bool *is_text);
 

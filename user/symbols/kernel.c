@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "symbols/answer.h"
+#include "symbols/isolate.h"
 #include "symbols/kallsyms.h"
 #include "symbols/layout.h"
 #include "symbols/modules.h"
@@ -101,6 +102,12 @@ void kernel_names__free(struct kernel_names *names)
     vec_free(&names->earlier);
     free(names->root);
     free(names);
+}
+
+void kernel_names__read_ahead(struct kernel_names *names)
+{
+    if (isolate__useful_workers() > 1)
+        kallsyms__read_ahead(names->symbols);
 }
 
 bool kernel_names__hidden(const struct kernel_names *names)

@@ -12,6 +12,9 @@ struct kernel_names *kernel_names__new_under(const char *root);
 /* Accepts NULL. */
 void kernel_names__free(struct kernel_names *names);
 
+/* Starts to read the kernel's symbols on another CPU. Call it once, if the kernel is sampled. */
+void kernel_names__read_ahead(struct kernel_names *names);
+
 /* Whether the kernel hides its addresses from this process, so that none can be named or stored. */
 bool kernel_names__hidden(const struct kernel_names *names);
 

@@ -6,7 +6,6 @@
 #include "symbols/isolate.h"
 #include "symbols/naming_check.h"
 #include "symbols/object_files.h"
-#include "symbols/vdso.h"
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/text.h"
@@ -381,9 +380,4 @@ int naming__open_debug(const struct profile *profile, u32 object,
     free(place);
     file__close(&search.symfs);
     return result < 0 ? result : 0;
-}
-
-int naming__open_vdso(void)
-{
-    return vdso__open();
 }

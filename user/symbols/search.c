@@ -4,7 +4,6 @@
 #include <libdeflate.h>
 #include <unistd.h>
 
-#include "symbols/vdso.h"
 #include "util/text.h"
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
@@ -60,27 +59,28 @@ static void add(place_vec *places, struct reach reach, char *path, bool expected
     vec_push(places, (struct place){reach, path, .expected = expected});
 }
 
-/* Adds a path as each root has it: --symfs, the process's own, and ours. Takes over `path`. */
+/* Adds a path under --symfs and in the process's root. Takes over `path`. */
 static void add_in_roots(place_vec *places, const struct search *search, char *path, bool expected)
 {
     if (search->symfs >= 0)
         add(places, (struct reach){search->symfs, geteuid()}, xstrdup(path), expected);
-    if (search->reach.root >= 0)
-        add(places, search->reach, xstrdup(path), expected);
-    add(places, (struct reach){-1, search->reach.uid}, path, expected && search->reach.root < 0);
+    add(places, search->reach, path, expected);
 }
 
 /* Adds a path below each debug directory. Takes over `path`. */
 static void add_in_debug_dirs(place_vec *places, const struct search *search, char *path,
                               bool expected)
 {
-    /* The user vouches for the directories, so the path must not lead out of them. */
+    const char *below = path + (*path == '/');
+    bool stays_below = !strstr(path, "../"); /* the user vouches only for the directories */
+
     vec_for_each (directory, &search->options->debug_dirs)
-        if (!strstr(path, "../"))
-            add(places, reach__own(), xasprintf("%s/%s", *directory, path + (*path == '/')),
-                expected);
-    add_in_roots(places, search, xasprintf(SYSTEM_DEBUG_DIR "/%s", path + (*path == '/')),
-                 expected);
+        if (stays_below)
+            add(places, reach__own(), xasprintf("%s/%s", *directory, below), expected);
+    add_in_roots(places, search, xasprintf(SYSTEM_DEBUG_DIR "/%s", below), expected);
+    if (search->reach.root >= 0 && stays_below)
+        add(places, (struct reach){-1, search->reach.uid}, xasprintf(SYSTEM_DEBUG_DIR "/%s", below),
+            false);
     free(path);
 }
 
@@ -181,7 +181,7 @@ static int open_code_at(struct search *search, const struct place *place)
 int search__code(struct search *search)
 {
     place_vec places = {0};
-    int fd = search->kind == OBJECT_VDSO ? vdso__open() : -ENOENT;
+    int fd = search->kind == OBJECT_VDSO ? naming__open_vdso() : -ENOENT;
 
     if (fd >= 0 && is_same_build(search, fd, false))
         return fd;

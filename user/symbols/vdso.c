@@ -1,4 +1,4 @@
-#include "symbols/vdso.h"
+/* The library that the kernel maps into every process, as a file. */
 
 #include <elf.h>
 #include <errno.h>
@@ -6,7 +6,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-int vdso__open(void)
+#include "symbols/naming.h"
+
+int naming__open_vdso(void)
 {
     const Elf64_Ehdr *image = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
     ssize_t size;
