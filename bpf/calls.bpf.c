@@ -32,6 +32,8 @@ const volatile bool only_wanted_threads;
 __u32 enabled;
 __u32 own_level; /* of the loader's PID namespace; the first probe to fire is the loader's own */
 __u64 own_namespace;
+__u32 own_execs;
+__u32 launcher; /* the pid of the command, which runs the loader's code until its first exec */
 __u64 paths_made;
 __u64 lost_to_room, lost_to_depth;
 
@@ -203,6 +205,10 @@ static __noinline struct calls_thread *add_thread(const struct hit *hit, __u64 t
 {
     struct calls_thread fresh = {.tid = visible_id(task)}, *thread;
 
+    if (!launcher)
+        own_execs = hit->key.thread.execs;
+    if (fresh.tid == launcher && hit->key.thread.execs == own_execs)
+        return NULL;
     if (!fresh.tid || (only_wanted_threads && !bpf_map_lookup_elem(&wanted_threads, &fresh.tid)))
         return NULL;
     fresh.pid = visible_id(kernel_word(task + offsets.group_leader));

@@ -240,6 +240,7 @@ int tracer__start(struct tracer *tracer, struct error *error)
     profile->start_time = clock__wall();
     calls_files__add_notices(&tracer->files, profile);
     tracer->table = calls_table__new(program, &tracer->files, profile);
+    program->bss->launcher = tracer->workload ? workload__pid(tracer->workload) : 0;
     tracer->start = clock__monotonic();
     __atomic_store_n(&program->bss->enabled, true, __ATOMIC_SEQ_CST);
     if (target->kind != TARGET_COMMAND)

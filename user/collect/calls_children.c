@@ -15,6 +15,7 @@ struct process {
     bool has_code; /* of some file, now */
     bool probed;
     bool counted;
+    bool ended; /* its main thread has */
     u64 since; /* when it got the code */
     probe_fd_vec fds;
 };
@@ -30,6 +31,7 @@ struct calls_children {
     u32_vec waiting; /* processes that may need probes */
     bool *loaded;    /* for each file, whether any process has had it */
     bool lost_events;
+    u32 replaced; /* a process in which another thread took the place of the main one, or 0 */
     u64 with_code, probed, longest_delay; /* of the children */
 };
 
@@ -131,6 +133,8 @@ static void on_event(void *context, const struct task_event *event)
         break;
     case TASK_EXECUTED:
         process->has_code = false;
+        if (process->ended)
+            children->replaced = process->pid;
         break;
     case TASK_MAPPED:
         if (note_mapping(children, event->inode, event->path))
@@ -138,7 +142,7 @@ static void on_event(void *context, const struct task_event *event)
         break;
     case TASK_ENDED:
         calls_probes__retire(children->probes, &process->fds);
-        process->probed = true;
+        process->probed = process->ended = true;
         break;
     case TASK_EVENTS_LOST:
         children->lost_events = true;
@@ -184,22 +188,31 @@ void calls_children__follow(struct calls_children *children)
 
 void calls_children__add_notices(struct calls_children *children, struct profile *profile)
 {
+    u64 missed;
+
     if (!children->events) {
         profile__notice(profile, "child processes were not timed: %s", children->failure);
         return;
     }
     task_events__read(children->events, on_event, children);
+    missed = children->with_code - children->probed;
     if (children->probed)
         profile__notice(profile,
-                        "%s of the child processes got probes up to %s late, and earlier calls are "
-                        "missing" CURE,
+                        "%s child process%s probed up to %s after starting, so any earlier calls "
+                        "are missing" CURE,
                         format__count(children->probed).text,
+                        children->probed == 1 ? " was" : "es were",
                         format__duration(children->longest_delay).text);
-    if (children->with_code > children->probed)
+    if (missed)
         profile__notice(profile,
-                        "%s of the child processes could not be probed in time, and any calls "
-                        "that they made are missing" CURE,
-                        format__count(children->with_code - children->probed).text);
+                        "%s child process%s could not be probed in time, so any calls made there "
+                        "are missing" CURE,
+                        format__count(missed).text, missed == 1 ? "" : "es");
+    if (children->replaced)
+        profile__notice(profile,
+                        "process %u lost its probes when a thread other than the main one called "
+                        "exec" CURE,
+                        children->replaced);
     if (children->lost_events)
         profile__notice(profile, "some child processes may have gone unseen" CURE);
     for (size_t i = 0; i < children->files->count && !children->lost_events; i++)
