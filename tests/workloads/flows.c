@@ -1,5 +1,6 @@
 /* Ways into and out of functions. `flows NAME [COUNT]` runs one of them and prints a result. */
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -289,7 +290,7 @@ static void wait_for_file(const char *name)
         pass_ms(5);
 }
 
-/* The child's first call cannot be seen, but within a few seconds its calls are. */
+/* The child makes its calls when the file "go" appears. */
 static void children(int count)
 {
     if (fork() == 0) {
@@ -298,11 +299,13 @@ static void children(int count)
         _exit(0);
     }
     t_leaf();
+    close(creat("ready", 0644));
     wait(NULL);
 }
 
-TIMED void t_wait_for(const char *name)
+TIMED void t_wait_for(const char *name, const char *announcement)
 {
+    close(creat(announcement, 0644));
     wait_for_file(name);
     sink++;
 }
@@ -320,12 +323,10 @@ static void serve(int count)
     pthread_t thread;
 
     pthread_create(&thread, NULL, leaf_on_go, &count);
-    fclose(fopen("ready", "w"));
-    t_wait_for("go");
+    t_wait_for("go", "ready");
     call_leaf(count);
     pthread_join(thread, NULL);
-    fclose(fopen("served", "w"));
-    t_wait_for("end");
+    t_wait_for("end", "served");
     sink = 0;
 }
 

@@ -2,12 +2,16 @@
 
 #include <linux/kcmp.h>
 #include <string.h>
+#include <sys/epoll.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collect/calls_events.h"
+#include "collect/cpus.h"
 #include "collect/proc_maps.h"
+#include "collect/sideband.h"
 #include "util/clock.h"
+#include "util/file.h"
 #include "util/format.h"
 
 struct process {
@@ -16,7 +20,7 @@ struct process {
     bool probed;
     bool counted;
     bool ended; /* its main thread has */
-    u64 since; /* when it got the code */
+    u64 since;  /* when it got the code */
     probe_fd_vec fds;
 };
 
@@ -24,14 +28,14 @@ struct calls_children {
     struct calls_probes *probes;
     const calls_file_vec *files;
     const u32_vec *numbers;
-    struct task_events *events; /* or NULL, and then `failure` tells why */
+    int epoll;
+    struct sideband *sideband; /* or NULL, and then `failure` tells why */
     char *failure;
     struct keyset *pids; /* numbers `processes`; a later owner of a pid takes over its entry */
     VEC(struct process) processes;
     u32_vec waiting; /* processes that may need probes */
     bool *loaded;    /* for each file, whether any process has had it */
-    bool lost_events;
-    u32 replaced; /* a process in which another thread took the place of the main one, or 0 */
+    u32 replaced;    /* a process in which another thread took the place of the main one, or 0 */
     u64 with_code, probed, longest_delay; /* of the children */
 };
 
@@ -46,16 +50,25 @@ static struct process *find_process(struct calls_children *children, u32 pid)
 }
 
 /* On an overlay, the device is not the one that stat gives, and the inode may not be either. */
-static bool note_mapping(struct calls_children *children, u64 inode, const char *path)
+static bool is_mapping_of(const struct calls_file *file, const struct side_mapping *mapping)
+{
+    struct stat info;
+
+    if (file->inode == mapping->inode || strcmp(file->path, mapping->path) == 0)
+        return true;
+    /* Another name for the file has its probes, and a copy does not. */
+    return *mapping->build_id && strcmp(file->layout.build_id, mapping->build_id) == 0 &&
+           (stat(mapping->path, &info) != 0 || info.st_ino == file->inode);
+}
+
+/* Returns whether the mapping is of one of the files. */
+static bool note_mapping(struct calls_children *children, const struct side_mapping *mapping)
 {
     bool is_ours = false;
 
-    for (size_t i = 0; i < children->files->count; i++) {
-        const struct calls_file *file = &children->files->items[i];
-
-        if (file->inode == inode || strcmp(file->path, path) == 0)
+    for (size_t i = 0; i < children->files->count; i++)
+        if (is_mapping_of(&children->files->items[i], mapping))
             is_ours = children->loaded[i] = true;
-    }
     return is_ours;
 }
 
@@ -63,8 +76,31 @@ static void note_root_mapping(void *context, const struct proc_mapping *mapping)
 {
     struct calls_children *children = context;
 
-    if (mapping->executable && note_mapping(children, mapping->inode, mapping->path))
+    if (mapping->executable &&
+        note_mapping(children,
+                     &(struct side_mapping){.path = mapping->path, .inode = mapping->inode}))
         vec_last(&children->processes)->has_code = true;
+}
+
+static int watch(struct calls_children *children, const u32_vec *pids, struct error *error)
+{
+    u32_vec cpus = {0}, threads = {0};
+    int result = cpus__list("online", &cpus, error);
+
+    children->epoll = epoll_create1(EPOLL_CLOEXEC);
+    if (!result)
+        result = sideband__new(&cpus, true, children->epoll, 0, &children->sideband, error);
+    vec_for_each (pid, pids) {
+        proc__list_threads(*pid, &threads);
+        for (size_t i = 0; i < threads.count && !result; i++) {
+            result = sideband__follow_thread(children->sideband, threads.items[i],
+                                             FOLLOW_DESCENDANTS, error);
+            result = result == -ESRCH ? 0 : result;
+        }
+    }
+    vec_free(&cpus);
+    vec_free(&threads);
+    return result;
 }
 
 struct calls_children *calls_children__new(struct calls_probes *probes, const calls_file_vec *files,
@@ -78,8 +114,11 @@ struct calls_children *calls_children__new(struct calls_probes *probes, const ca
     children->numbers = numbers;
     children->pids = keyset__new(sizeof(u32));
     children->loaded = xcalloc(files->count, sizeof(*children->loaded));
-    if (task_events__new(pids, &children->events, &error))
-        children->failure = xstrdup(error.message);
+    if (watch(children, pids, &error)) {
+        children->failure = xstrndup(error.message, strcspn(error.message, "\n"));
+        sideband__free(children->sideband);
+        children->sideband = NULL;
+    }
     vec_for_each (pid, pids) {
         find_process(children, *pid)->probed = true;
         proc_maps__read(*pid, note_root_mapping, children);
@@ -93,7 +132,8 @@ void calls_children__free(struct calls_children *children)
         return;
     vec_for_each (process, &children->processes)
         calls_probes__retire(children->probes, &process->fds);
-    task_events__free(children->events);
+    sideband__free(children->sideband);
+    file__close(&children->epoll);
     keyset__free(children->pids);
     vec_free(&children->processes);
     vec_free(&children->waiting);
@@ -104,7 +144,7 @@ void calls_children__free(struct calls_children *children)
 
 int calls_children__fd(const struct calls_children *children)
 {
-    return children->events ? task_events__fd(children->events) : -1;
+    return children->epoll;
 }
 
 static void give_code(struct calls_children *children, struct process *process, u64 time)
@@ -118,36 +158,27 @@ static void give_code(struct calls_children *children, struct process *process, 
     process->has_code = true;
 }
 
-static void on_event(void *context, const struct task_event *event)
+static void on_record(void *context, const struct side_record *record)
 {
     struct calls_children *children = context;
-    bool inherits = event->kind == TASK_FORKED && find_process(children, event->parent)->has_code;
-    struct process *process = find_process(children, event->pid);
+    bool is_main_thread = record->pid == record->tid;
+    bool is_new = record->kind == SIDE_FORK && is_main_thread;
+    bool inherits = is_new && find_process(children, record->parent)->has_code;
+    struct process *process = find_process(children, record->pid);
 
-    switch (event->kind) {
-    case TASK_FORKED:
+    if (is_new) {
         calls_probes__retire(children->probes, &process->fds);
-        *process = (struct process){.pid = event->pid, .parent = event->parent};
-        if (inherits)
-            give_code(children, process, event->time);
-        break;
-    case TASK_EXECUTED:
+        *process = (struct process){.pid = record->pid, .parent = record->parent};
+    } else if (record->kind == SIDE_EXEC) {
         process->has_code = false;
         if (process->ended)
             children->replaced = process->pid;
-        break;
-    case TASK_MAPPED:
-        if (note_mapping(children, event->inode, event->path))
-            give_code(children, process, event->time);
-        break;
-    case TASK_ENDED:
+    } else if (record->kind == SIDE_EXIT && is_main_thread) {
         calls_probes__retire(children->probes, &process->fds);
         process->probed = process->ended = true;
-        break;
-    case TASK_EVENTS_LOST:
-        children->lost_events = true;
-        break;
     }
+    if (inherits || (record->kind == SIDE_MAP && note_mapping(children, &record->mapping)))
+        give_code(children, process, record->time);
 }
 
 /* Until a vfork child runs its own program, its probes would fire in its parent too. */
@@ -177,8 +208,8 @@ static void probe(struct calls_children *children, struct process *process)
 
 void calls_children__follow(struct calls_children *children)
 {
-    if (children->events)
-        task_events__read(children->events, on_event, children);
+    if (children->sideband)
+        sideband__read(children->sideband, on_record, children);
     vec_for_each (pid, &children->waiting)
         probe(children, find_process(children, *pid));
     children->waiting.count = 0;
@@ -190,11 +221,11 @@ void calls_children__add_notices(struct calls_children *children, struct profile
 {
     u64 missed;
 
-    if (!children->events) {
+    if (!children->sideband) {
         profile__notice(profile, "child processes were not timed: %s", children->failure);
         return;
     }
-    task_events__read(children->events, on_event, children);
+    sideband__read(children->sideband, on_record, children);
     missed = children->with_code - children->probed;
     if (children->probed)
         profile__notice(profile,
@@ -213,9 +244,9 @@ void calls_children__add_notices(struct calls_children *children, struct profile
                         "process %u lost its probes when a thread other than the main one called "
                         "exec" CURE,
                         children->replaced);
-    if (children->lost_events)
+    if (sideband__lost(children->sideband))
         profile__notice(profile, "some child processes may have gone unseen" CURE);
-    for (size_t i = 0; i < children->files->count && !children->lost_events; i++)
+    for (size_t i = 0; i < children->files->count && !sideband__lost(children->sideband); i++)
         if (!children->loaded[i])
             profile__notice(profile, "the target never loaded %s; check the path given to --binary",
                             children->files->items[i].path);

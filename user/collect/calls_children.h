@@ -17,7 +17,7 @@ struct calls_children *calls_children__new(struct calls_probes *probes, const ca
 /* Retires the children's probes. Accepts NULL. */
 void calls_children__free(struct calls_children *children);
 
-/* Readable when there is something for calls_children__follow() to do; or -1. */
+/* Readable when there is something for calls_children__follow() to do. */
 int calls_children__fd(const struct calls_children *children);
 
 /* Probes new children, and releases the probes of those that have ended. */

@@ -3,7 +3,6 @@
 #include <bpf/bpf.h>
 #include <fcntl.h>
 #include <linux/membarrier.h>
-#include <linux/perf_event.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -14,6 +13,7 @@
 #include "collect/bpf_log.h"
 #include "collect/calls_closer.h"
 #include "collect/kernel_types.h"
+#include "collect/perf.h"
 #include "util/file.h"
 
 #define UPROBE_TYPE_PATH "/sys/bus/event_source/devices/uprobe/type"
@@ -314,16 +314,15 @@ static int attach_each(const struct calls_probes *probes, const struct probed_fi
     for (size_t i = 0; i < file->offsets.count; i++) {
         struct perf_event_attr attr = {
             .type = probes->uprobe_type,
-            .size = sizeof(attr),
             .uprobe_path = (uintptr_t)path,
             .probe_offset = file->offsets.items[i],
         };
         /* The program runs in every thread and on every CPU, whichever the event is for. */
-        int event = syscall(SYS_perf_event_open, &attr, pid ? (int)pid : -1, pid ? -1 : 0, -1,
-                            PERF_FLAG_FD_CLOEXEC);
+        int event =
+            perf__open(&attr, (struct perf_place){pid ? (int)pid : -1, pid ? -1 : 0, false}, -1);
 
         if (event < 0)
-            return -errno;
+            return event;
         vec_push(fds, event);
         if (ioctl(event, PERF_EVENT_IOC_SET_BPF, file->handers.items[i]) != 0)
             return -errno;
@@ -357,7 +356,7 @@ int calls_probes__attach(struct calls_probes *probes, u32 number, u32 pid, probe
                           "narrow the globs, or raise ulimit -n",
                           file->offsets.count);
     default:
-        return bpf_log__refused(error, result, "uprobes");
+        return (probes->single ? perf__refused : bpf_log__refused)(error, result, "uprobes");
     }
 }
 

@@ -1,0 +1,26 @@
+#!/usr/bin/env bats
+# Timing calls on kernels without multi-uprobe links, on both architectures.
+
+load helpers
+load ../cli/calls
+
+check_guest() {
+    scenario "$1" calls
+    recorded shapes
+    assert_equal "$(cat shapes.out)" "$(cat untraced.out)"
+    assert_shapes
+    recorded tail-calls
+    assert_tail_calls
+    recorded long-jumps
+    assert_long_jumps
+    recorded everywhere
+    assert_paths 't_interrupted 10 0 0' 't_interrupted;t_leaf 10 0 0' 't_leaf 5 0 0'
+}
+
+@test "calls are counted exactly on x86-64, and -a sees a child from its start" {
+    check_guest amd64
+}
+
+@test "calls are counted exactly on arm64, and -a sees a child from its start" {
+    check_guest arm64
+}
