@@ -23,6 +23,9 @@ typedef struct user_pt_regs registers;
 #define PUSHED_BY_CALL 0
 #endif
 
+/* Every loop is unrolled: older verifiers refuse some ways of laying one out. */
+#define UNWIND_STRIDE 32
+
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 const volatile struct calls_offsets offsets;
@@ -295,6 +298,17 @@ __noinline int drop_abandoned(__u64 born, __u64 tid_and_execs, __u64 position, _
     return true;
 }
 
+/* The same for up to UNWIND_STRIDE calls; tells whether there may be more. */
+__noinline int drop_some_abandoned(__u64 born, __u64 tid_and_execs, __u64 position, __u64 address,
+                                   __u64 arrival_and_function)
+{
+#pragma unroll
+    for (int i = 0; i < UNWIND_STRIDE; i++)
+        if (!drop_abandoned(born, tid_and_execs, position, address, arrival_and_function))
+            return false;
+    return true;
+}
+
 /* Drops every abandoned call, and returns the innermost that is left. */
 static __always_inline struct calls_path *unwind(struct hit *hit, struct calls_thread *thread)
 {
@@ -303,9 +317,10 @@ static __always_inline struct calls_path *unwind(struct hit *hit, struct calls_t
 
     if (!call || is_under_way(hit, call))
         return call;
-    for (int i = 0; i < CALLS_MAX_DEPTH; i++)
-        if (!drop_abandoned(key->born, (__u64)key->tid << 32 | key->execs, hit->position,
-                            hit->return_address, (__u64)hit->arrival << 32 | hit->function))
+#pragma unroll
+    for (int i = 0; i < CALLS_MAX_DEPTH / UNWIND_STRIDE; i++)
+        if (!drop_some_abandoned(key->born, (__u64)key->tid << 32 | key->execs, hit->position,
+                                 hit->return_address, (__u64)hit->arrival << 32 | hit->function))
             break;
     hit->now = bpf_ktime_get_ns();
     return innermost(hit, thread);
@@ -410,8 +425,10 @@ static __always_inline void leave(struct hit *hit, struct calls_thread *thread,
         call->state = CALLS_AWAY;
         return;
     }
-    for (int i = 0; i <= CALLS_MAX_JUMPS && call && call->position == hit->position; i++)
-        call = finish(hit, thread, call, hit->exit == CALLS_EXIT_LEAVE);
+#pragma unroll
+    for (int i = 0; i <= CALLS_MAX_JUMPS; i++)
+        if (call && call->position == hit->position)
+            call = finish(hit, thread, call, hit->exit == CALLS_EXIT_LEAVE);
 }
 
 /* Takes a jump to a function's own entry, and the arrival that follows it, out of the hit. */

@@ -16,6 +16,10 @@ flow() {
     assert_equal "$(cat traced)" "$("$program" "$1" "$2")"
 }
 
+depth_of() {
+    profagg report --json | jq --arg symbol "$1" '.tree[] | select(.symbol == $symbol) | .depth'
+}
+
 # Prints what is wrong with a function's row, given the journal of the workload. A call's true
 # duration lies between those seen from inside and from outside, which bounds each statistic.
 disagreements() {
@@ -127,6 +131,8 @@ disagreements() {
 @test "calls left by longjmp are counted apart and do not adopt later calls" {
     flow long-jumps 10
     assert_long_jumps
+    flow deep-jump 1024
+    assert_equal "$(statistic t_descend .unwound) $(depth_of t_leaf)" '1024 0'
 }
 
 @test "recursion has a path for each level, and calls past the limit are counted as lost" {
@@ -135,7 +141,7 @@ disagreements() {
         't_recurse;t_recurse;t_recurse 1 0 0'
     flow recursion 1100
     assert_equal "$(statistic t_recurse .count) $(profagg report --json | jq .lost_calls)" '1024 76'
-    assert_contains "$(paths | head -n 1)" 't_leaf 1 0 0'
+    assert_equal "$(depth_of t_leaf)" 0
     assert_contains "$(warnings)" '76 calls were nested more than 1024'
 }
 

@@ -199,6 +199,22 @@ static void long_jumps(int count)
     }
 }
 
+TIMED void t_descend(int depth)
+{
+    if (depth > 1)
+        t_descend(depth - 1);
+    else if (depth == 1)
+        longjmp(landing, 1);
+    sink++;
+}
+
+static void deep_jump(int depth)
+{
+    if (!setjmp(landing))
+        t_descend(depth);
+    untimed_with_room();
+}
+
 static void on_signal(int number)
 {
     t_leaf();
@@ -359,7 +375,7 @@ int main(int argc, char **argv)
         {"ping-pong", ping_pong}, {"switches", switches},   {"long-jumps", long_jumps},
         {"signals", signals},     {"threads", threads},     {"churn", churn},
         {"exec", exec_again},     {"children", children},   {"serve", serve},
-        {"plugin", plugin},       {"inlined", inlined},
+        {"plugin", plugin},       {"inlined", inlined}, {"deep-jump", deep_jump},
     };
 
     arguments = argv;

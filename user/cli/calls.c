@@ -14,6 +14,7 @@ struct settings {
     struct tracer_options tracer;
     struct target_options target;
     const char *output;
+    bool quiet;
 };
 
 #define FIELD(name) offsetof(struct settings, name)
@@ -49,6 +50,7 @@ static const struct option_spec target_options[] = {
 static const struct option_spec recording_options[] = {
     {'o', "output", OPTION_TEXT, FIELD(output), "FILE",
      .help = "where to write the profile (default: " PROFILE_DEFAULT_PATH ")"},
+    {'q', "quiet", OPTION_FLAG, FIELD(quiet), .help = "show no summary"},
     {0, "table-size", OPTION_NUMBER, FIELD(tracer.table_size), "PATHS",
      .help = "paths of calls that the kernel holds, over all live threads (default: 32768)",
      .min = 1, .max = TRACER_MAX_TABLE_SIZE},
@@ -110,7 +112,8 @@ static int trace(struct tracer *tracer, const struct settings *settings, struct 
     status = tracer__finish_command(tracer);
     if (result)
         return result;
-    summary__write(profile, settings->output, stderr);
+    if (!settings->quiet)
+        summary__write(profile, settings->output, stderr);
     return status;
 }
 

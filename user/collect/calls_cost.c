@@ -35,6 +35,17 @@ LOCAL void profagg_emulated_return(void);
 LOCAL void profagg_stepped(void);
 LOCAL void profagg_stepped_return(void);
 
+/* The code above has no landing pads, so where those are enforced it must be called directly. */
+static void call_emulated(void)
+{
+    profagg_emulated();
+}
+
+static void call_stepped(void)
+{
+    profagg_stepped();
+}
+
 static int compare_times(const void *a, const void *b)
 {
     return COMPARE(*(const u64 *)a, *(const u64 *)b);
@@ -96,7 +107,7 @@ int calls_cost__measure(struct calls_probes *probes, struct probe_costs *costs, 
 {
     struct calls_bpf *program = calls_probes__program(probes);
     int wanted = bpf_map__fd(program->maps.wanted_threads);
-    u64 plain = time_calls(profagg_stepped), emulated, stepped;
+    u64 plain = time_calls(call_stepped), emulated, stepped;
     probe_fd_vec fds = {0};
     int result = probe_ourselves(probes, &fds, error);
     u32 tid = gettid();
@@ -104,8 +115,8 @@ int calls_cost__measure(struct calls_probes *probes, struct probe_costs *costs, 
     if (!result) {
         bpf_map_update_elem(wanted, &tid, &tid, BPF_ANY);
         program->bss->enabled = true;
-        emulated = excess(time_calls(profagg_emulated), plain);
-        stepped = excess(time_calls(profagg_stepped), plain);
+        emulated = excess(time_calls(call_emulated), plain);
+        stepped = excess(time_calls(call_stepped), plain);
         program->bss->enabled = false;
         costs->emulated = RETURN_IS_EMULATED ? emulated / 2 : excess(emulated, stepped / 2);
         costs->stepped = RETURN_IS_EMULATED ? excess(stepped, emulated / 2) : stepped / 2;

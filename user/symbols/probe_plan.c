@@ -260,7 +260,10 @@ static bool read_plan(const struct probe_request *request, struct cursor *in,
     }
     vec_resize(&plan->sites, in->left / sizeof(struct probe_site));
     vec_for_each (site, &plan->sites) {
-        memcpy(site, cursor__take(in, sizeof(*site)).data, sizeof(*site));
+        struct bytes record = cursor__take(in, sizeof(*site));
+
+        if (record.data)
+            memcpy(site, record.data, sizeof(*site));
         if (site->role.function >= plan->functions.count || site->address >> CALLS_FILE_SHIFT)
             return false;
     }

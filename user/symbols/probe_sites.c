@@ -50,13 +50,12 @@ struct chooser {
 static struct known_body *body_at(struct chooser *chooser, u64 address)
 {
     struct code_range range;
-    bool added;
     u32 number;
 
     if (!probe_code__range(chooser->code, address, &range))
         return NULL;
-    number = keyset__add(chooser->starts, &range.start, &added);
-    if (added) {
+    number = keyset__add(chooser->starts, &range.start, NULL);
+    if (number >= chooser->bodies.count) {
         struct known_body known = {body__new(chooser->code, &range), NONE, false};
 
         vec_push(&chooser->bodies, xmemdup(&known, sizeof(known)));
