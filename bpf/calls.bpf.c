@@ -25,6 +25,7 @@ typedef struct user_pt_regs registers;
 
 /* Every loop is unrolled: older verifiers refuse some ways of laying one out. */
 #define UNWIND_STRIDE 32
+#define CHECKED_CALLERS 3
 
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
@@ -256,10 +257,31 @@ static __noinline struct calls_path *finish(struct hit *hit, struct calls_thread
     return pop(hit, thread, call);
 }
 
-static __always_inline bool is_under_way(const struct hit *hit, const struct calls_path *call)
+/*
+ * Whether a call further up the stack is still there. An abandoned call's return address may lie
+ * undisturbed in a later frame, but the outermost abandoned call's cannot, so callers count too.
+ */
+static __always_inline bool is_intact(struct hit *hit, const struct calls_path *call)
+{
+#pragma unroll
+    for (int i = 0; i < CHECKED_CALLERS; i++) {
+        if (is_overwritten(call))
+            return false;
+        if (!hit->key.step.parent)
+            return true;
+        hit->key.step = call->caller;
+        call = bpf_map_lookup_elem(&paths, &hit->key);
+        if (!call)
+            return true;
+    }
+    return !is_overwritten(call);
+}
+
+/* `call` is what innermost() has just returned. */
+static __always_inline bool is_under_way(struct hit *hit, const struct calls_path *call)
 {
     if (call->position != hit->position)
-        return call->position > hit->position && !is_overwritten(call);
+        return call->position > hit->position && is_intact(hit, call);
     if (call->return_address != hit->return_address)
         return false;
     switch (hit->arrival) {

@@ -135,6 +135,14 @@ disagreements() {
     assert_equal "$(statistic t_descend .unwound) $(depth_of t_leaf)" '1024 0'
 }
 
+@test "a jump that lands where there is no probe is found out from the stack" {
+    flow bare-jump 0
+    assert_equal "$(statistic t_leaf .count) $(statistic t_bare_jump .count)" '1 0'
+    if [ "$(uname -m)" = x86_64 ]; then # elsewhere a return address has no fixed place
+        assert_paths 't_bare_through 0 1 0' 't_bare_through;t_bare_jump 0 1 0' 't_leaf 1 0 0'
+    fi
+}
+
 @test "recursion has a path for each level, and calls past the limit are counted as lost" {
     flow recursion 3
     assert_paths 't_leaf 1 0 0' 't_recurse 1 0 0' 't_recurse;t_recurse 1 0 0' \

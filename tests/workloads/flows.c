@@ -215,6 +215,30 @@ static void deep_jump(int depth)
     untimed_with_room();
 }
 
+static void *bare_landing[5];
+
+TIMED void t_bare_jump(void)
+{
+    __builtin_longjmp(bare_landing, 1);
+}
+
+TIMED void t_bare_through(void)
+{
+    volatile char room[512] = {0};
+
+    t_bare_jump();
+    sink += room[0];
+}
+
+/* No call of setjmp shows where this jump lands. */
+static void bare_jump(int count)
+{
+    if (!__builtin_setjmp(bare_landing))
+        t_bare_through();
+    untimed_with_room();
+    sink = count;
+}
+
 static void on_signal(int number)
 {
     t_leaf();
@@ -375,7 +399,8 @@ int main(int argc, char **argv)
         {"ping-pong", ping_pong}, {"switches", switches},   {"long-jumps", long_jumps},
         {"signals", signals},     {"threads", threads},     {"churn", churn},
         {"exec", exec_again},     {"children", children},   {"serve", serve},
-        {"plugin", plugin},       {"inlined", inlined}, {"deep-jump", deep_jump},
+        {"plugin", plugin},       {"inlined", inlined},     {"deep-jump", deep_jump},
+        {"bare-jump", bare_jump},
     };
 
     arguments = argv;

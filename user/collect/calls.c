@@ -1,16 +1,14 @@
 #include "collect/calls.h"
 
-#include <bpf/bpf.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "bpf/calls.h"
-#include "calls.skel.h"
 #include "collect/calls_children.h"
 #include "collect/calls_cost.h"
+#include "collect/calls_program.h"
 #include "collect/proc_maps.h"
 #include "collect/workload.h"
 #include "util/clock.h"

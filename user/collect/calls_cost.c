@@ -1,11 +1,9 @@
 #include "collect/calls_cost.h"
 
-#include <bpf/bpf.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "bpf/calls.h"
-#include "calls.skel.h"
+#include "collect/calls_program.h"
 #include "collect/proc_maps.h"
 #include "util/clock.h"
 #include "util/file.h"

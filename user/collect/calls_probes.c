@@ -1,6 +1,5 @@
 #include "collect/calls_probes.h"
 
-#include <bpf/bpf.h>
 #include <fcntl.h>
 #include <linux/membarrier.h>
 #include <stdio.h>
@@ -8,10 +7,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "bpf/calls.h"
-#include "calls.skel.h"
 #include "collect/bpf_log.h"
 #include "collect/calls_closer.h"
+#include "collect/calls_program.h"
 #include "collect/kernel_types.h"
 #include "collect/perf.h"
 #include "util/file.h"

@@ -1,12 +1,10 @@
 #include "collect/calls_table.h"
 
-#include <bpf/bpf.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "bpf/calls.h"
-#include "calls.skel.h"
+#include "collect/calls_program.h"
 #include "profile/builder.h"
 #include "symbols/demangle.h"
 #include "util/clock.h"
