@@ -136,11 +136,17 @@ END
     assert_contains "$output" "--event"
 }
 
-@test "a failure for one event writes no file at all" {
+@test "an event outside the debug info is passed over, but a failure writes no file at all" {
     { three_addresses cycles; echo "sample misses 5 hot+99"; } | make_profile "event cycles" "event misses"
-    echo old >out.cycles
-    run -1 profagg export --format llvm -o out
-    assert_equal "$(cat out.cycles)" old
+    run -0 profagg export --format llvm -o out
+    assert_contains "$output" "out.misses is not written"
+    assert_equal "$(echo out*)" out.cycles
+    run -1 profagg export --format llvm --event misses -o out
+    assert_contains "$output" "build all of it with -g"
+
+    mkdir out.misses
+    run -1 profagg export --format folded -o out
+    assert_contains "$(cat out.cycles)" hot:600
 }
 
 @test "the hottest executable is the default, and --binary names another" {
@@ -219,6 +225,7 @@ END
     assert_contains "$output" "cgroup:[/system.slice/web] comm:[web] pid:[7]"
     assert_contains "$output" "0x1110 M=1 inner() /src/app.h:3"
     assert_contains "$output" "hot /src/app.c:14"
+    assert_contains "$output" "Comment: cycles is not available"
     assert_contains "$output" "/gone/app ab12 [FN][FL][LN][IN]"
     assert_equal "$(pprof_column out cycles 4 -tagfocus=comm=web | paste -s)" \
         $'[truncated] 3000\thot 8000\tinner() 5000\tmain 5000'

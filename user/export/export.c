@@ -227,40 +227,46 @@ static int write_file(struct exporter *exporter, const char *path, struct error 
 
     if (result)
         return result;
-    vec_push(&exporter->files, file);
-    if (exporter->format->binary_data && isatty(fileno(outfile__stream(file))))
-        return error__usage(error, "%s is not text; give -o a file, or redirect the output",
-                            export_format_names[job->options->format]);
     job->path = path;
     job->rule = job->event == NONE ? RULE_SUM : exporter->rules[job->event];
-    result = exporter->format->write(job, outfile__stream(file), error);
-    if (!result)
-        report_file(exporter);
-    return result;
+    if (exporter->format->binary_data && isatty(fileno(outfile__stream(file))))
+        result = error__usage(error, "%s is not text; give -o a file, or redirect the output",
+                              export_format_names[job->options->format]);
+    else
+        result = exporter->format->write(job, outfile__stream(file), error);
+    if (result) {
+        outfile__free(file);
+        return result;
+    }
+    vec_push(&exporter->files, file);
+    report_file(exporter);
+    return 0;
 }
 
+/* An event that has nothing to export is passed over, unless that is so for all of them. */
 static int write_each_event(struct exporter *exporter, struct error *error)
 {
     struct export_job *job = &exporter->job;
     const struct tally *totals = job->binary ? job->binary->totals : exporter->totals;
-    int result = 0;
 
     if (strcmp(job->options->path, "-") == 0)
         return error__usage(error, "%s holds one event and there are %zu; choose one with --event",
                             export_format_names[job->options->format], job->events.count);
-    for (size_t i = 0; !result && i < job->events.count; i++) {
+    vec_for_each (event, &job->events) {
         const char *path;
+        int result;
 
-        job->event = job->events.items[i];
+        job->event = *event;
         path = path_for_event(exporter);
-        if (totals[job->event].total)
-            result = write_file(exporter, path, error);
-        else
-            export_job__warn(job, "%s is not written: %s has no samples in %s", path,
-                             event__name(job->profile, job->event),
+        result = totals[*event].total ? write_file(exporter, path, error) : -ENODATA;
+        if (result == -ENODATA)
+            export_job__warn(job, "%s is not written: %s has no usable samples in %s", path,
+                             event__name(job->profile, *event),
                              job->binary ? job->binary->path : "the profile");
+        else if (result)
+            return result;
     }
-    return result;
+    return exporter->files.count ? 0 : -ENODATA;
 }
 
 static int write_files(struct exporter *exporter, struct error *error)

@@ -30,7 +30,10 @@ struct export_format {
     bool binary_data; /* not for a terminal */
     /* Runs once before the files are written; may be NULL. */
     int (*prepare)(struct export_job *job, struct error *error);
-    /* The event has samples, in the binary if there is one. Write errors are found afterwards. */
+    /*
+     * The event has samples, in the binary if there is one; -ENODATA says that the format can use
+     * none of them. Write errors are found afterwards.
+     */
     int (*write)(struct export_job *job, FILE *out, struct error *error);
     /* The command that takes the file further; the caller frees it. Paths come quoted. */
     char *(*next_command)(const struct export_job *job, const char *file, const char *binary);

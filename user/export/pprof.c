@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/rule.h"
+#include "analysis/warnings.h"
 #include "export/pprof_writer.h"
 #include "util/clock.h"
 #include "util/indexes.h"
@@ -19,14 +20,13 @@ struct encoder {
     const struct profile *profile;
     const struct pprof_options *options;
     struct names *names;
-    VEC(struct pprof_column) columns;
+    struct pprof_header header;
     u32 *event_columns;              /* each event's column, or NONE */
     u32 *process_sets;               /* each process's entry in `label_sets` */
     VEC(pprof_label_vec) label_sets; /* without repeats; their text is in `label_texts` */
     struct keyset *label_texts;
     struct keyset *samples;
     VEC(s64) values; /* a row of columns for each sample */
-    u32 main_object;
 };
 
 /* `name` as it is written, which differs from all in `taken` and is then one of them. */
@@ -57,8 +57,8 @@ static void add_event_column(struct encoder *encoder, u32 index, struct keyset *
     const char *name = event__name(profile, index);
     bool is_clock = event__in_nanoseconds(profile, index);
 
-    encoder->event_columns[index] = encoder->columns.count;
-    vec_push(&encoder->columns,
+    encoder->event_columns[index] = encoder->header.columns.count;
+    vec_push(&encoder->header.columns,
              (struct pprof_column){
                  .name = xstrdup(claim_name(taken, name, encoder->options->for_servers)),
                  .unit = is_clock ? "nanoseconds" : "count",
@@ -73,8 +73,9 @@ static void choose_columns(struct encoder *encoder)
     struct keyset *taken = keyset__new(0);
 
     if (profile->stacks == STACKS_CALLS) {
-        vec_push(&encoder->columns, (struct pprof_column){xstrdup("self"), "nanoseconds", 0});
-        vec_push(&encoder->columns, (struct pprof_column){xstrdup("calls"), "count", 0});
+        vec_push(&encoder->header.columns,
+                 (struct pprof_column){xstrdup("self"), "nanoseconds", 0});
+        vec_push(&encoder->header.columns, (struct pprof_column){xstrdup("calls"), "count", 0});
     }
     encoder->event_columns = indexes__new(profile->events.count);
     for (size_t i = 0; i < (chosen ? chosen->count : profile->events.count); i++) {
@@ -145,7 +146,7 @@ static void add_value(struct encoder *encoder, u32 process, u32 location, u32 ca
                       u128 amount)
 {
     struct sample_key key = {encoder->process_sets[process], location, callers};
-    size_t width = encoder->columns.count, row;
+    size_t width = encoder->header.columns.count, row;
     s64 *value;
 
     if (column == NONE || !amount)
@@ -200,7 +201,7 @@ static bool write_sample(struct encoder *encoder, struct pprof_writer *writer, u
         .location = key->location,
         .callers = key->callers,
         .labels = &encoder->label_sets.items[key->label_set],
-        .values = &encoder->values.items[index * encoder->columns.count],
+        .values = &encoder->values.items[index * encoder->header.columns.count],
     };
 
     return pprof_writer__add(writer, &sample, max_bytes ? max_bytes : SIZE_MAX);
@@ -210,8 +211,7 @@ static bool write_sample(struct encoder *encoder, struct pprof_writer *writer, u
 static u32 write_part(struct encoder *encoder, u32 first, pprof_part_vec *parts)
 {
     struct pprof_writer *writer =
-        pprof_writer__new(encoder->profile, encoder->names, encoder->columns.items,
-                          encoder->columns.count, encoder->main_object);
+        pprof_writer__new(encoder->profile, encoder->names, &encoder->header);
     size_t limit = keyset__count(encoder->samples) - first;
     u32 count = 0;
 
@@ -227,11 +227,12 @@ static u32 write_part(struct encoder *encoder, u32 first, pprof_part_vec *parts)
 
 static void clear_encoder(struct encoder *encoder)
 {
-    vec_for_each (column, &encoder->columns)
+    vec_for_each (column, &encoder->header.columns)
         free(column->name);
     vec_for_each (labels, &encoder->label_sets)
         vec_free(labels);
-    vec_free(&encoder->columns);
+    vec_free(&encoder->header.columns);
+    string_vec__free(&encoder->header.comments);
     free(encoder->event_columns);
     free(encoder->process_sets);
     vec_free(&encoder->label_sets);
@@ -254,10 +255,11 @@ int pprof__encode(const struct profile *profile, const struct pprof_options *opt
     };
     int result = 0;
 
+    warnings__list(profile, &encoder.header.comments);
     gather_labels(&encoder);
     choose_columns(&encoder);
     gather_samples(&encoder);
-    encoder.main_object = find_main_object(&encoder);
+    encoder.header.main_object = find_main_object(&encoder);
     for (u32 done = 0, count; !result && done < keyset__count(encoder.samples); done += count) {
         count = write_part(&encoder, done, parts);
         if (!count)

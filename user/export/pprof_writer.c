@@ -153,8 +153,9 @@ static Pprof__ValueType value_type(struct pprof_writer *writer, const struct ppr
     return type;
 }
 
-static void add_header(struct pprof_writer *writer, const struct pprof_column *columns)
+static void add_header(struct pprof_writer *writer, const struct pprof_header *source)
 {
+    const struct pprof_column *columns = source->columns.items;
     const struct profile *profile = writer->profile;
     Pprof__ValueType first = value_type(writer, columns);
     Pprof__Profile header = PPROF__PROFILE__INIT;
@@ -170,27 +171,26 @@ static void add_header(struct pprof_writer *writer, const struct pprof_column *c
 
         append_entry(writer, value_types, &type);
     }
-    vec_for_each (notice, &profile->notices)
-        append_entry(writer, comments, add_string(writer, *notice));
+    vec_for_each (comment, &source->comments)
+        append_entry(writer, comments, add_text(writer, *comment));
+    if (source->main_object != NONE)
+        add_mapping(writer, source->main_object);
 }
 
 struct pprof_writer *pprof_writer__new(const struct profile *profile, struct names *names,
-                                       const struct pprof_column *columns, size_t column_count,
-                                       u32 main_object)
+                                       const struct pprof_header *header)
 {
     struct pprof_writer *writer = xcalloc(1, sizeof(*writer));
 
     writer->profile = profile;
     writer->names = names;
-    writer->column_count = column_count;
+    writer->column_count = header->columns.count;
     writer->strings = keyset__new(0);
     writer->objects = keyset__new(sizeof(u32));
     writer->locations = keyset__new(sizeof(u32));
     writer->functions = keyset__new(sizeof(struct function_key));
     add_text(writer, "");
-    add_header(writer, columns);
-    if (main_object != NONE)
-        add_mapping(writer, main_object);
+    add_header(writer, header);
     return writer;
 }
 

@@ -14,6 +14,13 @@ struct pprof_column {
     u64 period; /* or 0 */
 };
 
+/* What every part of a profile starts with. */
+struct pprof_header {
+    VEC(struct pprof_column) columns; /* at least one */
+    string_vec comments;
+    u32 main_object; /* the first mapping, which pprof takes for the program; or NONE */
+};
+
 struct pprof_sample {
     u32 location;
     u32 callers; /* a node, or NONE */
@@ -23,13 +30,9 @@ struct pprof_sample {
 
 struct pprof_writer;
 
-/*
- * Starts a message with at least one column. `main_object`, unless it is NONE, becomes the first
- * mapping, which pprof takes for the program. The profile and the names are borrowed.
- */
+/* Starts a message. The profile and the names are borrowed. */
 struct pprof_writer *pprof_writer__new(const struct profile *profile, struct names *names,
-                                       const struct pprof_column *columns, size_t column_count,
-                                       u32 main_object);
+                                       const struct pprof_header *header);
 void pprof_writer__free(struct pprof_writer *writer);
 
 /*

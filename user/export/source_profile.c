@@ -84,7 +84,7 @@ int source_profile__build(struct export_job *job, struct source_tree_options dia
         source_tree__clear(tree);
         return error__set(error, ENODATA,
                           "no sample of %s in %s is in a function with debug info; build all of it "
-                          "with " DEBUG_FLAGS ", or choose another --event",
+                          "with " DEBUG_FLAGS "",
                           event__name(job->profile, job->event), job->binary->path);
     }
     export_job__warn_left_out(job, tree->unplaced,
