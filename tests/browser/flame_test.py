@@ -284,11 +284,13 @@ class OtherProfiles(PageTest):
     def test_a_deep_stack_scrolls(self):
         self.show(PROGRAM + "sample cycles 1 " + "main+8 " * 2000 + "lex+4")
         x, y = self.point(5, 0.5)
-        browser.call("Input.dispatchMouseEvent", type="mouseWheel", x=x, y=y, deltaX=0, deltaY=1e6)
-        browser.evaluate("""new Promise(function wait(done) {
-            const graph = document.querySelector('#graph');
-            graph.scrollTop + graph.clientHeight >= graph.scrollHeight - 1
-                ? done() : setTimeout(wait, 20, done); })""")
+        # Chromium drops a wheel event that comes before its compositor knows the page.
+        for _ in range(500):
+            browser.call("Input.dispatchMouseEvent", type="mouseWheel", x=x, y=y, deltaX=0,
+                         deltaY=1e6)
+            browser.settle()
+            if self.box("#extent")["bottom"] <= self.box("#graph")["bottom"] + 1:
+                break
         browser.settle()
         self.assertEqual(self.names(2001, 0.5), ["lex"])
 
