@@ -110,12 +110,6 @@ static __always_inline __u64 return_address(registers *regs)
 {
     return user_word(SP(regs), 0);
 }
-
-/* Whether other calls have written over the return address of a call further up the stack. */
-static __always_inline bool is_overwritten(const struct calls_path *call)
-{
-    return user_word(call->stack_pointer, call->return_address) != call->return_address;
-}
 #else
 static __always_inline __u64 condition_flags(registers *regs)
 {
@@ -130,12 +124,6 @@ static __always_inline __u64 register_offset(__u64 number)
 static __always_inline __u64 return_address(registers *regs)
 {
     return regs->regs[30] & ((1ULL << 48) - 1); /* without its authentication code */
-}
-
-/* A function saves its return address wherever it likes, so there is no telling. */
-static __always_inline bool is_overwritten(const struct calls_path *call __attribute__((unused)))
-{
-    return false;
 }
 #endif
 
@@ -257,12 +245,20 @@ static __noinline struct calls_path *finish(struct hit *hit, struct calls_thread
     return pop(hit, thread, call);
 }
 
+/* Whether other calls have written over the return address of a call further up the stack. */
+static __always_inline bool is_overwritten(const struct calls_path *call)
+{
+    return user_word(call->stack_pointer, call->return_address) != call->return_address;
+}
+
 /*
  * Whether a call further up the stack is still there. An abandoned call's return address may lie
  * undisturbed in a later frame, but the outermost abandoned call's cannot, so callers count too.
  */
 static __always_inline bool is_intact(struct hit *hit, const struct calls_path *call)
 {
+    if (!PUSHED_BY_CALL) /* each function saves its return address where it likes */
+        return true;
 #pragma unroll
     for (int i = 0; i < CHECKED_CALLERS; i++) {
         if (is_overwritten(call))
