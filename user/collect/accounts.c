@@ -1,7 +1,8 @@
 #include "collect/accounts.h"
 
-/* Timers run late and hardware periods skid, so a shortfall below this share means nothing. */
+/* Timers run late and hardware periods skid, so a shortfall below these means nothing. */
 #define GAP_TOLERANCE_PERCENT 5
+#define GAP_TOLERANCE_PERIODS 40
 /* Times are read one after another, so a difference below this is not multiplexing. */
 #define RUNNING_TOLERANCE 1000
 
@@ -95,7 +96,7 @@ static void find_gap(struct account *account, const struct statement *statement,
     if (samples_each_event(attr) && statement->divisor == 1) {
         shortfall -= min_u64(shortfall, statement->in_flight);
         event->lost += shortfall;
-    } else if (period && shortfall > period * statement->divisor * statement->streams &&
+    } else if (period && shortfall > period * statement->divisor * (statement->streams + GAP_TOLERANCE_PERIODS) &&
                shortfall > event->count / 100 * GAP_TOLERANCE_PERCENT) {
         event->gap = min_u64(shortfall, event->count);
     } else {
