@@ -1,0 +1,69 @@
+#!/usr/bin/env python3
+"""How much slower CPython runs under each profiler, at three rates. It also draws the plot."""
+
+import os
+import statistics
+from functools import partial
+from typing import Sequence
+
+from harness import PERF_RECORD, PROFAGG, ROOT, WORKLOADS, interleave, run, scratch
+
+ROUNDS = int(os.environ.get("ROUNDS", 21))
+RATES = (99, 4000, 20000)
+TOOLS = {"profagg": [PROFAGG, "record", "-q", "--no-lines"], "perf": PERF_RECORD}
+COLOURS = {"profagg": "#2a7ab9", "perf": "#d9822b"}
+WORK = ["/usr/bin/python3", str(WORKLOADS / "interpreter.py"), "rounds", "40"]
+PLOT = ROOT / "build/slowdown.svg"
+
+Quartiles = dict[tuple[str, int], list[float]]
+
+
+def work_time(prefix: Sequence[str]) -> float:
+    return float(run([*prefix, *WORK]).stdout)
+
+
+def draw(results: Quartiles) -> str:
+    """Bars to the medians, with lines from the first quartile to the third."""
+    low = min(0.0, *(each[0] for each in results.values()))
+    high = max(each[2] for each in results.values())
+
+    def x(percent: float) -> float:
+        return round(150 + 400 * (percent - low) / (high - low), 1)
+
+    parts = ['<svg xmlns="http://www.w3.org/2000/svg" width="640" height="250" '
+             'font-family="sans-serif" font-size="13">',
+             '<rect width="640" height="250" fill="white"/>',
+             '<text x="16" y="24" font-weight="bold">Slowdown of CPython: median and quartiles'
+             '</text>']
+    for row, ((tool, rate), (first, median, third)) in enumerate(results.items()):
+        y = 46 + row * 26 + row // len(TOOLS) * 14
+        parts += [
+            f'<text x="16" y="{y + 15}">{rate:,} Hz, {tool}</text>',
+            f'<rect x="{min(x(0), x(median))}" y="{y}" width="{abs(x(median) - x(0)):.1f}" '
+            f'height="20" fill="{COLOURS[tool]}"/>',
+            f'<path d="M{x(first)} {y + 10}H{x(third)}" stroke="black"/>',
+            f'<text x="{max(x(third), x(0)) + 8}" y="{y + 15}">{median:.1f}%</text>',
+        ]
+    return "\n".join([*parts, f'<path d="M{x(0)} 40V236" stroke="gray"/>', "</svg>\n"])
+
+
+def main() -> None:
+    cases = {"bare": partial(work_time, [])}
+    for rate in RATES:
+        for tool, command in TOOLS.items():
+            cases[f"{tool} {rate}"] = partial(work_time, [*command, "-F", str(rate), "--"])
+    times = interleave(cases, ROUNDS)
+    results: Quartiles = {}
+    for rate in RATES:
+        for tool in TOOLS:
+            first, median, third = results[tool, rate] = statistics.quantiles(
+                100 * (time / bare - 1)
+                for time, bare in zip(times[f"{tool} {rate}"], times["bare"]))
+            print(f"  {rate:6} Hz {tool:8}{median:6.1f}% (quartiles {first:.1f} to {third:.1f})")
+    PLOT.write_text(draw(results))
+    print(f"plot: {PLOT.relative_to(ROOT)}")
+
+
+if __name__ == "__main__":
+    with scratch():
+        main()

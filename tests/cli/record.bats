@@ -1,0 +1,246 @@
+#!/usr/bin/env bats
+# record: exact counts, targets and ways of ending.
+
+load helpers
+
+teardown() {
+    local pid
+    for pid in ${target:-} ${recorder:-}; do
+        kill -KILL "$pid" 2>/dev/null || true
+    done
+}
+
+# assert_work TIMES [EVENT]: the profile has exactly that many runs of the workload's work().
+assert_work() {
+    assert_equal "$(profagg report --json | jq -c --arg event "${2:-faults}" \
+        '[("first", "second", "third") as $name | .rows[] | select(.symbol == $name)
+          | .events[$event].total]')" "[$((3000 * $1)),$((2000 * $1)),$((1000 * $1))]"
+}
+
+event_key() {
+    profagg report --json | jq -r --arg name "$1" ".events[] | select(.name == \$name) | $2"
+}
+
+# Starts `faults wait`, which works when a line goes to descriptor 7. Sets $target and $thread.
+start_waiting_target() {
+    mkfifo go
+    "$(workload faults)" wait <go >thread 3>&- &
+    target=$!
+    exec 7>go
+    wait_until test -s thread
+    thread=$(<thread)
+}
+
+# Starts record in the background, and returns once it samples. Sets $recorder.
+start_recorder() {
+    "$PROFAGG" record -e 'page-faults/period=1,name=faults/u' "$@" 3>&- 7>&- &
+    recorder=$!
+    wait_until grep -qs ep_poll "/proc/$recorder/wchan"
+}
+
+# bats test_tags=sanitize
+@test "every page fault is counted in its function" {
+    record_faults -- "$(workload faults)"
+    assert_work 1
+    assert_equal "$(event_key faults '[.samples - .count, .lost, .gap] | add')" 0
+}
+
+@test "counts are exact across 4 threads and 4 forks, with the event first or second in its group" {
+    local mode events
+    for mode in threads forks; do
+        for events in '{page-faults/period=1/u,task-clock}' 'task-clock,page-faults/period=1/u'; do
+            profagg record --no-lines -e "$events" -- "$(workload faults)" "$mode"
+            assert_work 4 page-faults/period=1/u
+            assert_equal "$(profagg report --json | jq -c '[.events[].group]')" '[0,0]'
+            assert_equal "$(event_key task-clock '.total == .samples * 250000')" true
+        done
+    done
+}
+
+@test "two events at one address stay apart in children" {
+    profagg record -e 'page-faults/period=1,name=all/u,minor-faults/period=10,name=tenth/u' \
+        -- "$(workload faults)" forks
+    assert_work 4 all
+    assert_work 4 tenth
+    assert_equal "$(figure first tenth samples)" 1200
+    assert_equal "$(figure first tenth peak)" 10
+}
+
+@test "--no-group opens events apart" {
+    profagg record --no-group -e page-faults -e task-clock -- true
+    assert_equal "$(profagg report --json | jq -c '[.events[].group]')" '[0,1]'
+}
+
+# bats test_tags=sanitize
+@test "a table far too small for the addresses still gives exact counts" {
+    # Slow enough that no table has to wait for a drain.
+    record_faults --table-size 16 -- "$(workload trickle)"
+    assert_equal "$(event_key faults '.samples + .lost == .count')" true
+    assert_equal "$(profagg report --json --sort ip | jq -c '[.rows[]
+        | select(.symbol == "trickle") | .events.faults.total] | [length, min, max]')" '[200,2,2]'
+}
+
+@test "kept and lost add up to what fired when tables overflow" {
+    run -0 record_faults --table-size 4 -- "$(workload fault_loop)" many 100000
+    assert_contains "$output" "lost"
+    assert_equal "$(event_key faults '.samples + .lost == .count and .lost > 0')" true
+    assert_between "$(event_key faults .count)" 100000 100300
+}
+
+@test "samples are kept or counted as lost while profagg is stopped" {
+    # shellcheck disable=SC2016 # $PPID is profagg
+    record_faults -- sh -c 'kill -STOP $PPID; "$0" many 100000; kill -CONT $PPID' \
+        "$(workload fault_loop)"
+    assert_equal "$(event_key faults '.samples + .lost == .count and .lost > 50000')" true
+    assert_between "$(figure read_everywhere faults total)" 16000 40000
+}
+
+@test "a command is counted from its exec, and keeps its streams, limits and priority" {
+    local expected
+    expected=$(ulimit -Sn 512 && sh -c 'ulimit -Sn; nice; ls /proc/self/fd; grep ^Sig[BI] /proc/self/status')
+    ulimit -Sn 512
+    run -0 --separate-stderr record_faults -- \
+        sh -c 'ulimit -Sn; nice; ls /proc/self/fd; grep ^Sig[BI] /proc/self/status'
+    assert_equal "$output" "$expected"
+    assert_lacks "$(profagg report --sort comm,object --csv)" profagg
+}
+
+# bats test_tags=sanitize
+@test "-p counts the threads that exist and those that start later, and ends with its target" {
+    start_waiting_target
+    start_recorder -p "$target"
+    echo >&7
+    wait "$recorder"
+    assert_work 3
+}
+
+@test "-t counts one thread" {
+    start_waiting_target
+    start_recorder -t "$thread"
+    echo >&7
+    wait "$recorder"
+    assert_work 1
+}
+
+@test "a leader reads its members on a thread" {
+    start_waiting_target
+    start_recorder -t "$thread" -e '{minor-faults/period=100,name=leader/,page-faults/name=read/}:uS'
+    echo >&7
+    wait "$recorder"
+    assert_work 1 read
+    assert_equal "$(figure first read samples)/$(figure first read peak)" 30/100
+    assert_equal "$(event_key read .by_leader)" true
+}
+
+@test "members sample for themselves where events are inherited, with a notice" {
+    run -0 profagg record -c 1 -e '{minor-faults,page-faults/name=member/}:uS' -- "$(workload faults)"
+    assert_contains "$output" "samples for itself"
+    assert_work 1 member
+}
+
+@test "SIGINT, SIGTERM and SIGHUP save the profile and leave the target running" {
+    start_waiting_target
+    for signal in INT TERM HUP; do
+        start_recorder -p "$target" -o "$signal.data"
+        kill -"$signal" "$recorder"
+        wait "$recorder"
+        assert_equal "$(profagg report -i "$signal.data" --json | jq -r .target)" "pid $target"
+    done
+    kill -0 "$target"
+}
+
+@test "-d ends the recording and the command" {
+    # shellcheck disable=SC2016
+    record_faults -d 300ms -- sh -c 'echo $$ >pid; exec sleep 600'
+    assert_equal "$(profagg report --json | jq '.duration >= 300000000')" true
+    run ! kill -0 "$(<pid)"
+}
+
+@test "the command's status is passed on, and the profile saved" {
+    run -7 record_faults -- sh -c 'exit 7'
+    rm profagg.data
+    # shellcheck disable=SC2016
+    run -137 record_faults -- sh -c 'kill -KILL $$'
+    assert_between "$(event_key faults .samples)" 10 1000
+}
+
+@test "2,000 threads and a storm of forks all add up" {
+    record_faults --no-lines -- "$(workload crowd)"
+    assert_equal "$(figure in_thread faults total)" 4000
+    assert_equal "$(figure in_child faults total --comm crowd)" "$((1000 * 2))"
+    assert_equal "$(event_key faults '.samples + .lost == .count')" true
+}
+
+@test "two recordings at once do not disturb each other" {
+    record_faults -o outer.data -- "$PROFAGG" record -e page-faults/period=1,name=faults/u \
+        -- "$(workload faults)"
+    assert_work 1
+    mv outer.data profagg.data
+    assert_work 1
+}
+
+@test "pids are those of profagg's own PID namespace" {
+    # shellcheck disable=SC2016
+    unshare --pid --fork --mount-proc "$PROFAGG" record -e page-faults/period=1,name=faults/u \
+        -- sh -c 'echo $$ >pid; exec "$0"' "$(workload faults)"
+    assert_work 1
+    assert_equal "$(profagg report --sort pid --json | jq -c '[.rows[].pid]')" "[$(<pid)]"
+}
+
+@test "a thread's samples carry the name that it had then" {
+    # shellcheck disable=SC2016
+    record_faults -- bash -c 'printf renamed >/proc/$$/comm; printf -v text "%5000000s"'
+    assert_between "$(profagg report --sort comm --json |
+        jq '.rows[] | select(.comm == "renamed") | .events.faults.total')" 1000 100000
+}
+
+@test "cycles is sampled at about 4 kHz by default, as cpu-clock if there is no PMU" {
+    run -0 profagg record -- /usr/bin/python3 "$WORKLOADS/interpreter.py" 0.3
+    assert_equal "$(event_key cycles '[.frequency, .rule] | join(" ")')" "4000 sum"
+    assert_between "$(event_key cycles .samples)" 600 2400
+    if profagg list | grep -qE '^ *cycles\b'; then
+        assert_equal "$(event_key cycles .sampled_as)" cycles
+    else
+        assert_equal "$(event_key cycles .sampled_as)" cpu-clock
+        assert_contains "$output" "using cpu-clock"
+        run -1 profagg record --strict -- true
+        assert_contains "$output" "cycles is not supported"
+    fi
+}
+
+@test "the ten hottest functions of CPython have perf's shares" {
+    # Both watch one run. The rates differ, or each would keep seeing the other's interrupt.
+    perf record -q -B -N --no-bpf-event -e cpu-clock:u -F 4111 -- "$PROFAGG" record -q --no-lines \
+        -e cpu-clock:u -F 3989 -- python3-dbg "$WORKLOADS/interpreter.py" 2
+    perf report --stdio -q -n --comms python3-dbg --sort sym -F sample,sym 2>/dev/null |
+        awk 'NF { print $3, $1 }' >perf.txt
+    profagg report --json | jq -r '.rows[] | "\(.symbol) \(.events["cpu-clock:u"].samples)"' >ours.txt
+    run -0 awk 'FNR == NR { ours[$1] += $2; n += $2; next }
+        { if (FNR <= 10) theirs[$1] = $2; m += $2 }
+        END {
+            for (name in theirs) {
+                p = ours[name] / n; q = theirs[name] / m
+                print name, ((p - q) ^ 2 <= 25 * q * (1 - q) * (1 / n + 1 / m) ? "agrees" : "differs")
+            }
+        }' ours.txt perf.txt
+    assert_equal "$(grep -c agrees <<<"$output")" 10
+}
+
+@test "a terminal gets a status line and a summary, and -q neither" {
+    TERM=xterm script -qec "'$PROFAGG' record -- sleep 1.2" loud </dev/null
+    assert_contains "$(<loud)" "recording for 1 s"
+    assert_contains "$(<loud)" "Next: profagg report"
+    run -0 profagg record -q -e page-faults -- true
+    assert_equal "$output" ""
+}
+
+@test "under sudo the profile is the user's and private" {
+    SUDO_UID=65534 SUDO_GID=65534 record_faults -- true
+    assert_equal "$(stat -c '%u %g %a' profagg.data)" "65534 65534 600"
+}
+
+@test "the demo shows a report and an annotation" {
+    run -0 "$ROOT/scripts/demo"
+    assert_contains "$output" "sum_by_columns"
+    assert_contains "$output" "sum += matrix[row][column] * pass;"
+}

@@ -1,0 +1,165 @@
+#!/usr/bin/env bats
+# Call stacks, by frame pointer and by .eh_frame.
+
+load helpers
+
+LEAF='outer;inner;inlined;leaf'
+
+with_frame_pointers() {
+    workload stacks -O2 -fno-omit-frame-pointer
+}
+
+without_frame_pointers() {
+    workload stacks -O2 -fomit-frame-pointer "$@"
+}
+
+folded() {
+    profagg export --format folded -o - 2>/dev/null
+}
+
+# The stack that has the workload's faults, less the process's name, and their number.
+hottest() {
+    folded | sort -k2 -n | tail -n 1 | cut -d';' -f2-
+}
+
+# assert_whole TAIL: that stack ends with TAIL and is not marked as cut short.
+assert_whole() {
+    assert_contains "$(hottest)." ";$1."
+    assert_lacks "$(hottest)" "[truncated]"
+}
+
+# bats test_tags=sanitize
+@test "frame pointers give whole stacks through large frames, threads and generated code" {
+    record_faults --call-graph fp -- "$(with_frame_pointers)" realigned
+    assert_whole "main;realigned;large;$LEAF 1000"
+    record_faults --call-graph fp -- "$(with_frame_pointers)" thread
+    assert_whole "in_thread;$LEAF 1000"
+    record_faults --call-graph fp -- "$(with_frame_pointers)" generated
+    assert_whole "$LEAF 1000"
+    assert_contains "$(hottest)" "main;generated;perf-"
+}
+
+@test "a broken chain of frame pointers is marked and counted" {
+    run -0 record_faults --call-graph fp -- "$(without_frame_pointers)" realigned
+    assert_contains "$output" "cut short"
+    assert_contains "$(hottest)" "[truncated];"
+    assert_between "$(profagg report --json | jq '.events[0].truncated')" 1000 1200
+}
+
+# bats test_tags=sanitize
+@test ".eh_frame gives whole stacks without frame pointers" {
+    record_faults -g -- "$(without_frame_pointers)" realigned
+    assert_whole "main;realigned;large;$LEAF 1000"
+    assert_contains "$(hottest)" "_start;"
+    assert_equal "$(profagg report --json | jq -r .stacks)" dwarf
+    record_faults -g -- "$(without_frame_pointers)" thread
+    assert_whole "in_thread;$LEAF 1000"
+}
+
+@test "it unwinds through the C library, a signal frame and the vDSO" {
+    record_faults -g -- "$(without_frame_pointers)" sorting
+    assert_whole "compare;$LEAF 1000"
+    assert_contains "$(hottest)" "main;sorting;qsort_r;"
+    record_faults -g -- "$(without_frame_pointers)" interrupted
+    assert_whole "handler;$LEAF 1000"
+    assert_contains "$(hottest)" "main;interrupted;"
+    record_faults -g -- "$(with_frame_pointers)" vdso
+    assert_contains "$(hottest)" "main;vdso;"
+    assert_between "$(hottest | cut -d' ' -f2)" 1000 1002
+}
+
+@test "it falls back to frame pointers in generated code" {
+    record_faults -g -- "$(with_frame_pointers)" generated
+    assert_whole "$LEAF 1000"
+    assert_contains "$(hottest)" "main;generated;perf-"
+}
+
+@test "static, non-PIE and lld programs unwind from their first instruction" {
+    local flags
+    for flags in -no-pie -fuse-ld=lld; do
+        record_faults -g --no-lines -- "$(without_frame_pointers "$flags")" outer
+        assert_whole "main;outer;inner;leaf 1000"
+    done
+    record_faults -g --no-lines -- "$(without_frame_pointers -static)" outer
+    assert_whole "main;outer;inner;leaf 1000"
+}
+
+@test "samples in PLT stubs reach their callers" {
+    local linker
+    for linker in bfd lld; do
+        profagg record -g -e cpu-clock:u -F 20000 -- "$(without_frame_pointers -fuse-ld=$linker)" \
+            stubs 40000
+        assert_equal "$(folded | grep -o '[^;]*;[^;]*;pthread_getspecific@plt' | sort -u)" \
+            "main;stubs;pthread_getspecific@plt"
+    done
+}
+
+@test "a library that is loaded later is unwound" {
+    gcc -O2 -g -shared -fPIC -o stacks_library.so "$WORKLOADS/stacks_library.c"
+    # shellcheck disable=SC2094 # the program waits until it has been seen to load the library
+    { wait_until test -s out && sleep 0.5 && echo; } |
+        record_faults -g -- "$(without_frame_pointers)" library >out
+    assert_whole "main;library;through_library;$LEAF 1000"
+}
+
+@test "a library whose table came too late gives a marked stack, never a wrong one" {
+    gcc -O2 -g -shared -fPIC -o stacks_library.so "$WORKLOADS/stacks_library.c"
+    record_faults -g -- "$(with_frame_pointers)" library 20000 </dev/null
+    assert_equal "$(folded | grep ';leaf ' |
+        grep -cvE ";(\[truncated\]|main;library);through_library;$LEAF ")" 0
+    assert_equal "$(figure leaf faults total)" 20000
+}
+
+@test "a sample in the kernel has the kernel's frames and then the user's" {
+    profagg record -e page-faults/period=1/k -g -- "$(without_frame_pointers)" kernel
+    assert_contains "$(hottest)" "main;kernel;syscall;"
+    assert_contains "$(hottest)" "getcwd"
+    assert_equal "$(hottest | cut -d' ' -f2)" 1000
+    profagg record -e page-faults/period=1/k --call-graph fp -- "$(with_frame_pointers)" kernel
+    assert_contains "$(hottest)" "main;"
+    assert_contains "$(hottest)" "getcwd"
+}
+
+@test "300 frames are kept, and a stack past the limit is marked" {
+    local method
+    for method in fp dwarf; do
+        record_faults --call-graph "$method" -- "$(with_frame_pointers)" deep
+        assert_whole "main;deep;$(printf 'recurse;%.0s' $(seq 300))leaf 1000"
+        record_faults --call-graph "$method" -- "$(with_frame_pointers)" too_deep
+        assert_equal "$(hottest)" "[truncated];$(printf 'recurse;%.0s' $(seq 511))leaf 1000"
+    done
+}
+
+@test "4,096 different stacks stay different" {
+    local method
+    for method in fp dwarf; do
+        record_faults --call-graph "$method" -- "$(with_frame_pointers)" paths
+        assert_equal "$(folded | grep -c ';main;paths;.*;leaf 1$')" 4096
+    done
+}
+
+@test "a return address has the line of its call" {
+    local line
+    line=$(grep -n 'the call to leaf' "$WORKLOADS/stacks.c" | cut -d: -f1)
+    record_faults -g -- "$(without_frame_pointers)" outer
+    assert_equal "$(profagg report --sort line --json |
+        jq -c '[.rows[] | select(.symbol == "inner") | .line]')" "[$line]"
+}
+
+@test "a table that does not fit is named, and its stacks are marked" {
+    run -0 record_faults -g --unwind-memory 64K -- "$(without_frame_pointers)" sorting
+    assert_contains "$output" "raise --unwind-memory"
+    assert_contains "$(hottest)" "[truncated];"
+    assert_contains "$(hottest)" "compare;$LEAF 1000"
+}
+
+@test "nearly all of CPython's stacks reach Py_BytesMain" {
+    profagg record -g --no-lines -e cpu-clock -- /usr/bin/python3 "$WORKLOADS/interpreter.py" 1.5
+    assert_between "$(folded | awk '{ all += $NF } /;Py_BytesMain;/ { whole += $NF }
+        END { print 100 * whole / all }')" 99 100
+}
+
+@test "holding a command while its tables load changes neither its status nor its tracer" {
+    run -3 record_faults -g -- sh -c 'grep TracerPid /proc/$$/status; exit 3'
+    assert_contains "$output" $'TracerPid:\t0'
+}
