@@ -33,7 +33,7 @@ def growth() -> None:
         peak = run([PROFAGG, "record", "-q", "--", "sh", "-c", script]).stdout.split()[1]
         size, count = os.path.getsize("profagg.data"), addresses()
         print(f"{seconds} s: {count:,} addresses, {size:,} bytes ({size / count:.1f} each), "
-              f"{int(peak) / 1024:.1f} MiB while recording")
+              f"{int(peak) / 1024:.1f} MiB resident while recording")
 
 
 def main() -> None:

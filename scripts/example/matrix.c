@@ -1,4 +1,5 @@
-/* Adds up a matrix twice. Going down its columns misses the cache; going along its rows does not. */
+/* Adds up a matrix twice. Going down its columns misses the cache; going along its rows does not.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -10,11 +10,12 @@ ZSH_COMPLETIONS ?= $(if $(filter /usr,$(PREFIX)),vendor-completions,site-functio
 
 ifeq ($(MACHINE),$(shell uname -m))
 MANUAL := $(OUT)/manual
+all: manual
 manual: $(MANUAL)/profagg.bash
 
-$(OUT)/generate-manual: $(MANUAL_SOURCES:%.c=$(OUT)/obj/%.o) $(OBJECTS)
+$(OUT)/generate-manual: $(MANUAL_SOURCES:%.c=$(OUT)/obj/%.o) $(filter-out %/cli/main.o,$(OBJECTS))
 	$(call say,LINK,$@)
-	$(Q)$(CC) $(ALL_LDFLAGS) -Wl,--wrap=main -o $@ $^ $(LIBRARIES) $(LDLIBS)
+	$(Q)$(CC) $(ALL_LDFLAGS) -o $@ $^ $(LIBRARIES) $(LDLIBS)
 
 $(MANUAL)/profagg.bash: $(OUT)/generate-manual scripts/manual/complete.bash
 	$(call say,MANUAL,$(@D))

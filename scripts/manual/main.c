@@ -1,10 +1,5 @@
-/*
- * Usage: generate DIRECTORY
- * It is linked with all of profagg, for the list of commands, and with --wrap=main to start here.
- */
+/* Usage: generate DIRECTORY. It is linked with the rest of profagg, for the list of commands. */
 #include "scripts/manual/manual.h"
-
-int __wrap_main(int argc, char **argv);
 
 static FILE *create(const char *directory, const char *name)
 {
@@ -27,7 +22,7 @@ static void finish(FILE *out)
     }
 }
 
-int __wrap_main(int argc, char **argv)
+int main(int argc, char **argv)
 {
     static const struct {
         const char *name;

@@ -10,6 +10,7 @@ export WORKLOADS=$ROOT/tests/workloads
 export TOOLS=$ROOT/build/tests/tools
 export DEBUGINFOD_URLS=
 export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+export BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-240}
 unset NO_COLOR PAGER COLUMNS
 
 setup() {

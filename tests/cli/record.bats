@@ -35,7 +35,7 @@ start_waiting_target() {
 start_recorder() {
     "$PROFAGG" record -e 'page-faults/period=1,name=faults/u' "$@" 3>&- 7>&- &
     recorder=$!
-    wait_until grep -qs ep_poll "/proc/$recorder/wchan"
+    wait_until grep -qsE 'ep_poll|epoll' "/proc/$recorder/wchan"
 }
 
 # bats test_tags=sanitize
@@ -198,7 +198,7 @@ start_recorder() {
     run -0 profagg record -- /usr/bin/python3 "$WORKLOADS/interpreter.py" 0.3
     assert_equal "$(event_key cycles '[.frequency, .rule] | join(" ")')" "4000 sum"
     assert_between "$(event_key cycles .samples)" 600 2400
-    if profagg list | grep -qE '^ *cycles\b'; then
+    if perf stat -e cycles -x, true 2>&1 | grep -q '^[0-9]'; then
         assert_equal "$(event_key cycles .sampled_as)" cycles
     else
         assert_equal "$(event_key cycles .sampled_as)" cpu-clock
@@ -213,7 +213,7 @@ start_recorder() {
     perf record -q -B -N --no-bpf-event -e cpu-clock:u -F 4111 -- "$PROFAGG" record -q --no-lines \
         -e cpu-clock:u -F 3989 -- python3-dbg "$WORKLOADS/interpreter.py" 2
     perf report --stdio -q -n --comms python3-dbg --sort sym -F sample,sym 2>/dev/null |
-        awk 'NF { print $3, $1 }' >perf.txt
+        awk 'NF { print $3, $1 }' | sort -k2 -nr >perf.txt
     profagg report --json | jq -r '.rows[] | "\(.symbol) \(.events["cpu-clock:u"].samples)"' >ours.txt
     run -0 awk 'FNR == NR { ours[$1] += $2; n += $2; next }
         { if (FNR <= 10) theirs[$1] = $2; m += $2 }

@@ -33,11 +33,11 @@ refused() {
     refused 1 "command not found: no-such-command" -- no-such-command
     refused 1 "Is a directory" -- ./
     refused 1 "there is no process 4194305" -p 4194305
-    printf '#!/no/such/shell\n' >script
-    chmod +x script
-    refused 1 "did you mean ./script?" -- script
-    refused 1 "its interpreter is missing" -e page-faults -- ./script
-    refused 1 "its interpreter is missing" -e page-faults -g -- ./script
+    printf '#!/no/such/shell\n' >orphan
+    chmod +x orphan
+    refused 1 "did you mean ./orphan?" -- orphan
+    refused 1 "its interpreter is missing" -e page-faults -- ./orphan
+    refused 1 "its interpreter is missing" -e page-faults -g -- ./orphan
 }
 
 @test "an unwritable output is found before the command starts" {

@@ -78,10 +78,10 @@ assert_whole() {
     local flags
     for flags in -no-pie -fuse-ld=lld; do
         record_faults -g --no-lines -- "$(without_frame_pointers "$flags")" outer
-        assert_whole "main;outer;inner;leaf 1000"
+        assert_whole "main;$LEAF 1000"
     done
     record_faults -g --no-lines -- "$(without_frame_pointers -static)" outer
-    assert_whole "main;outer;inner;leaf 1000"
+    assert_whole "main;$LEAF 1000"
 }
 
 @test "samples in PLT stubs reach their callers" {

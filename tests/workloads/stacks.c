@@ -230,13 +230,16 @@ FUNCTION void stubs(struct job *job)
 
 int main(int argc, char **argv)
 {
-#define MODE(function) {#function, function}
+#define MODE(function)                                                                             \
+    {                                                                                              \
+#function, function                                                                        \
+    }
     static const struct {
         const char *name;
         void (*run)(struct job *);
-    } modes[] = {MODE(outer),  MODE(realigned),   MODE(deep),      MODE(too_deep), MODE(paths),
-                 MODE(thread), MODE(interrupted), MODE(sorting),   MODE(vdso),     MODE(kernel),
-                 MODE(library), MODE(generated),  MODE(stubs)};
+    } modes[] = {MODE(outer),   MODE(realigned),   MODE(deep),    MODE(too_deep), MODE(paths),
+                 MODE(thread),  MODE(interrupted), MODE(sorting), MODE(vdso),     MODE(kernel),
+                 MODE(library), MODE(generated),   MODE(stubs)};
     struct job job = {.count = argc > 2 ? strtol(argv[2], NULL, 10) : 1000};
 
     for (size_t i = 0; argc > 1 && i < sizeof(modes) / sizeof(modes[0]); i++) {

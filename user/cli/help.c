@@ -66,9 +66,8 @@ void help__overview(FILE *out)
           "A profiler that counts samples in the kernel.\n\n"
           "Commands:\n",
           out);
-    for (size_t i = 0; i < 13; i++)
-        if (commands[i])
-            fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
+    for (size_t i = 0; commands[i]; i++)
+        fprintf(out, "  %-10s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\nExamples:\n"
           "  sudo profagg record -e cycles,cache-misses -- ./app\n"
           "  profagg report\n"

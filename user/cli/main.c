@@ -5,20 +5,6 @@
 #include "util/log.h"
 #include "util/text.h"
 
-extern const struct command record_command __attribute__((weak)),
-    report_command __attribute__((weak)), annotate_command __attribute__((weak)),
-    flame_command __attribute__((weak)), export_command __attribute__((weak)),
-    merge_command __attribute__((weak)), diff_command __attribute__((weak)),
-    calls_command __attribute__((weak)), top_command __attribute__((weak)),
-    daemon_command __attribute__((weak)), push_command __attribute__((weak)),
-    list_command __attribute__((weak)), doctor_command __attribute__((weak));
-
-const struct command *const commands[] = {
-    &record_command, &report_command, &annotate_command, &flame_command, &export_command,
-    &merge_command,  &diff_command,   &calls_command,    &top_command,   &daemon_command,
-    &push_command,   &list_command,   &doctor_command,   NULL,
-};
-
 /* A closed standard descriptor would be reused for a profile, and messages would land in it. */
 static void reserve_standard_descriptors(void)
 {
@@ -36,9 +22,7 @@ static int run_command(const char *name, char **arguments)
 {
     struct nearest nearest = {.typed = name};
 
-    for (size_t i = 0; i < 13; i++) {
-        if (!commands[i])
-            continue;
+    for (size_t i = 0; commands[i]; i++) {
         if (strcmp(commands[i]->name, name) == 0)
             return command__main(commands[i], arguments);
         nearest__consider(&nearest, commands[i]->name);

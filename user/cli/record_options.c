@@ -43,8 +43,8 @@ const struct option_spec sampling_option_specs[] = {
      .help = "addresses that a CPU counts before its table is drained (default: 8192)", .min = 1,
      .max = COLLECTOR_MAX_TABLE_SIZE},
     {0, "unwind-memory", OPTION_SIZE, SAMPLING(unwind_memory), "SIZE",
-     .help = "kernel memory for .eh_frame tables (default: 32M; 12M in daemon and top)",
-     .min = 64 << 10, .max = 2U << 30},
+     .help = "kernel memory for .eh_frame tables (default: 32M; 12M in daemon)", .min = 64 << 10,
+     .max = 2U << 30},
     {0},
 };
 

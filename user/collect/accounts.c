@@ -1,5 +1,7 @@
 #include "collect/accounts.h"
 
+#include "events/generic.h"
+
 /* Timers run late and hardware periods skid, so a shortfall below these means nothing. */
 #define GAP_TOLERANCE_PERCENT 5
 #define GAP_TOLERANCE_PERIODS 40
@@ -91,12 +93,14 @@ static void find_gap(struct account *account, const struct statement *statement,
 
     /* A clock that is limited to one mode still counts the time in both. */
     if (event->flags & (EVENT_COUNTED | EVENT_BY_LEADER) ||
-        (perf__is_clock(attr) && (attr->exclude_kernel || attr->exclude_user)))
+        (generic__is_clock(attr) && (attr->exclude_kernel || attr->exclude_user)))
         return;
     if (samples_each_event(attr) && statement->divisor == 1) {
         shortfall -= min_u64(shortfall, statement->in_flight);
         event->lost += shortfall;
-    } else if (period && shortfall > period * statement->divisor * (statement->streams + GAP_TOLERANCE_PERIODS) &&
+    } else if (period &&
+               shortfall >
+                   period * statement->divisor * (statement->streams + GAP_TOLERANCE_PERIODS) &&
                shortfall > event->count / 100 * GAP_TOLERANCE_PERCENT) {
         event->gap = min_u64(shortfall, event->count);
     } else {

@@ -35,6 +35,7 @@ struct collector {
     int epoll, cgroup_fd;
     struct workload *workload;
     struct cgroups *cgroups;
+    struct kernel_names *kernel;
     struct sampler *sampler;
     struct counters *counters;
     struct sideband *sideband;
@@ -83,6 +84,15 @@ static int watch(struct collector *collector, int fd, enum tag tag, struct error
 static bool is_inherited(const struct target *target)
 {
     return target->kind == TARGET_COMMAND || target->kind == TARGET_PROCESSES;
+}
+
+static bool samples_kernel(const struct plan *plan)
+{
+    vec_for_each (group, &plan->groups)
+        vec_for_each (member, &group->members)
+            if (member->attr.sample_period && !member->attr.exclude_kernel)
+                return true;
+    return false;
 }
 
 static int prepare_target(struct collector *collector, struct error *error)
@@ -145,6 +155,8 @@ static int start_tracking(struct collector *collector, struct error *error)
         .maps = sampler__maps(collector->sampler),
         .naming = options->naming,
         .cgroups = collector->cgroups,
+        .kernel = collector->kernel,
+        .samples_kernel = samples_kernel(options->plan),
         .max_open_files = max_open_files(collector),
         .follows_tasks = options->target->kind != TARGET_CPUS,
         .on_thread_exit = on_thread_exit,
@@ -210,9 +222,12 @@ int collector__new(const struct collector_options *options, struct collector **o
     collector->options = *options;
     collector->epoll = collector->cgroup_fd = -1;
     collector->cgroups = cgroups__new();
+    collector->kernel = kernel_names__new();
     collector->largest_divisor = 1;
     collector->priority = getpriority(PRIO_PROCESS, 0);
     result = prepare_target(collector, error);
+    if (!result && samples_kernel(options->plan))
+        kernel_names__read_ahead(collector->kernel);
     if (!result)
         result = settle__plan(options->plan, &settling, error);
     if (!result)
@@ -241,6 +256,7 @@ void collector__free(struct collector *collector)
     tracker__free(collector->tracker);
     sideband__free(collector->sideband);
     sampler__free(collector->sampler);
+    kernel_names__free(collector->kernel);
     cgroups__free(collector->cgroups);
     workload__free(collector->workload);
     file__close(&collector->cgroup_fd);

@@ -34,7 +34,7 @@ struct collector_status {
     u64 lost;
     u64 lost_side_band;
     u64 bpf_time;   /* ns spent in the BPF programs, if `long_running` */
-    u64 map_bytes;  /* kernel memory in maps and rings; all of it is mapped, so RSS includes it */
+    u64 map_bytes;  /* kernel memory in maps and rings; how much of it RSS includes varies */
     u32 cpus;       /* that have tables */
     u32 processes;  /* whose address spaces are tracked now */
     u32 open_files; /* binaries held open now */

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "collect/cpus.h"
+#include "events/generic.h"
 
 #define SHARED (NONE - 1)
 
@@ -70,7 +71,7 @@ static int attach_program(struct counters *counters, const struct plan_group *gr
         .sibling_owner = NONE,
         .event = member->event,
         .may_throttle = attr->type != PERF_TYPE_BREAKPOINT &&
-                        (attr->type != PERF_TYPE_SOFTWARE || perf__is_clock(attr)),
+                        (attr->type != PERF_TYPE_SOFTWARE || generic__is_clock(attr)),
     };
 
     if (group->leader_samples) {
@@ -114,6 +115,11 @@ static int open_group(struct counters *counters, const struct plan_group *group,
         int fd = perf__open(&attr, opening->place, leader);
         u64 bit = UINT64_C(1) << member->event;
 
+        if (fd == -ENOENT && opening->place.cgroup)
+            return error__set(error, ENOENT,
+                              "the cgroup has no perf_event controller; unmount that from cgroup "
+                              "v1, or enable any controller once: echo +pids > "
+                              "/sys/fs/cgroup/cgroup.subtree_control");
         if (fd < 0)
             return perf__refused(error, fd, counters->plan->events.items[member->event].name);
         vec_push(&counters->open, (struct counter){

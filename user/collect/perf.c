@@ -23,12 +23,6 @@ bool perf__read(int fd, struct perf_reading *reading)
     return read(fd, reading, sizeof(*reading)) == sizeof(*reading);
 }
 
-bool perf__is_clock(const struct perf_event_attr *attr)
-{
-    return attr->type == PERF_TYPE_SOFTWARE &&
-           (attr->config == PERF_COUNT_SW_CPU_CLOCK || attr->config == PERF_COUNT_SW_TASK_CLOCK);
-}
-
 int perf__refused(struct error *error, int code, const char *what)
 {
     int result = error__set(error, code, "cannot open %s: %s", what, strerror(-code));

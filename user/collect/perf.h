@@ -23,8 +23,5 @@ int perf__open(const struct perf_event_attr *attr, struct perf_place place, int 
 /* False for a pinned event that could not stay on the PMU. */
 bool perf__read(int fd, struct perf_reading *reading);
 
-/* Whether the event counts time with a timer. */
-bool perf__is_clock(const struct perf_event_attr *attr);
-
 /* Explains a failure of perf__open() on `what`, with its cure, and returns `code`. */
 int perf__refused(struct error *error, int code, const char *what);

@@ -16,6 +16,7 @@
 #define WORDS_PER_CELL 8
 #define WAKEUP_BYTES 16384
 #define UNWIND_PROCESSES 16384
+#define HASH_ENTRY_OVERHEAD 76
 #define WHAT "the sampling program"
 
 struct view {
@@ -55,6 +56,13 @@ static void choose_sizes(const struct sampler_options *options, struct sample_se
         sizes->words = max_u64(sizes->cells * WORDS_PER_CELL, group * (1 + SAMPLE_MAX_DEPTH));
 }
 
+/* A ring's entries are bytes; a hash table's have a header, a key and a bucket too. */
+static u64 entry_bytes(const struct bpf_map *map)
+{
+    return max_u64(bpf_map__value_size(map), 1) +
+           (bpf_map__type(map) == BPF_MAP_TYPE_HASH ? HASH_ENTRY_OVERHEAD : 0);
+}
+
 static int size_maps(struct sampler *sampler, struct error *error)
 {
     const struct sampler_options *options = &sampler->options;
@@ -82,7 +90,7 @@ static int size_maps(struct sampler *sampler, struct error *error)
         if (wanted[i].entries > INT32_MAX)
             return error__usage(error, "--table-size is too large for this many CPUs; lower it");
         bpf_map__set_max_entries(wanted[i].map, max_u64(wanted[i].entries, 1));
-        sampler->maps.bytes += wanted[i].entries * max_u64(bpf_map__value_size(wanted[i].map), 1);
+        sampler->maps.bytes += wanted[i].entries * entry_bytes(wanted[i].map);
     }
     return 0;
 }

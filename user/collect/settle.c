@@ -256,6 +256,7 @@ int settle__plan(struct plan *plan, const struct settle_options *options, struct
     struct settler settler = {.plan = plan, .options = options, .error = error};
     int result = 0;
 
+    plan__detach_software(plan);
     vec_for_each (group, &plan->groups) {
         vec_for_each (member, &group->members) {
             if (!result)

@@ -50,12 +50,14 @@ int tracker__new(const struct tracker_options *options, struct tracker **out, st
     sources->files = files__new(options->max_open_files, forget_file, tracker);
     sources->spaces = spaces__new(sources->files, forget_space, tracker);
     sources->cgroups = options->cgroups;
-    sources->kernel = kernel_names__new();
+    sources->kernel = options->kernel;
     sources->naming = options->naming;
     if (options->maps->sizes.dwarf) {
         tracker->unwinder = unwinder__new(options->maps, sources->files);
         sources->unwind_version = unwinder__version(tracker->unwinder);
     }
+    if (options->samples_kernel)
+        kernel_code__note_loaded(&tracker->kernel_code, sources->kernel);
     tracker->window = window__new(sources);
     return 0;
 }
@@ -66,7 +68,6 @@ void tracker__free(struct tracker *tracker)
         return;
     window__free(tracker->window);
     unwinder__free(tracker->unwinder);
-    kernel_names__free(tracker->sources.kernel);
     spaces__free(tracker->sources.spaces);
     files__free(tracker->sources.files);
     tables__free(tracker->tables);

@@ -11,7 +11,9 @@ struct tracker_options {
     struct sideband *sideband;
     const struct naming_options *naming;
     struct cgroups *cgroups;
+    struct kernel_names *kernel;
     u32 max_open_files;
+    bool samples_kernel;
     bool follows_tasks; /* events are inherited, so an exec that changes privileges ends them */
     pid_fn *on_thread_exit;
     void *context;

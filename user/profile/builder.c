@@ -1,5 +1,7 @@
 #include "profile/builder.h"
 
+#include "util/saturate.h"
+
 struct address_key {
     u64 address;
     u32 object;
@@ -109,11 +111,6 @@ u32 builder__process(struct builder *builder, const struct profile_process *proc
     if (added)
         vec_push(&builder->profile->processes, *process);
     return index;
-}
-
-static u64 saturating_add(u64 a, u64 b)
-{
-    return a + b < a ? UINT64_MAX : a + b;
 }
 
 void builder__add_cell(struct builder *builder, const struct profile_cell *cell)

@@ -155,38 +155,43 @@ void parse__list(const char *text, string_vec *parts)
     free(copy);
 }
 
-static bool mark_range(char *range, u8 *chosen)
-{
-    char *dash = strchr(range, '-');
+struct cpu_range {
     u64 first, last;
+};
+
+static bool parse_range(char *text, struct cpu_range *range)
+{
+    char *dash = strchr(text, '-');
 
     if (dash)
         *dash = '\0';
-    if (!parse__u64(range, &first) || !parse__u64(dash ? dash + 1 : range, &last) || first > last ||
-        last > LARGEST_CPU)
-        return false;
-    memset(chosen + first, 1, last - first + 1);
-    return true;
+    return parse__u64(text, &range->first) && parse__u64(dash ? dash + 1 : text, &range->last) &&
+           range->first <= range->last && range->last <= LARGEST_CPU;
+}
+
+static int compare_ranges(const void *a, const void *b)
+{
+    return COMPARE(((const struct cpu_range *)a)->first, ((const struct cpu_range *)b)->first);
 }
 
 bool parse__cpus(const char *text, u32_vec *cpus)
 {
-    u8 *chosen = xcalloc(LARGEST_CPU + 1, 1);
-    string_vec ranges = {0};
+    VEC(struct cpu_range) ranges = {0};
+    string_vec parts = {0};
     bool valid = true;
+    u64 next = 0;
 
-    parse__list(text, &ranges);
-    vec_for_each (range, &ranges)
-        valid = valid && mark_range(*range, chosen);
-    if (valid) {
-        vec_for_each (cpu, cpus)
-            chosen[min_u64(*cpu, LARGEST_CPU)] = 1;
-        cpus->count = 0;
-        for (u32 cpu = 0; cpu <= LARGEST_CPU; cpu++)
-            if (chosen[cpu])
-                vec_push(cpus, cpu);
-    }
-    string_vec__free(&ranges);
-    free(chosen);
+    parse__list(text, &parts);
+    vec_resize(&ranges, parts.count);
+    for (size_t i = 0; i < parts.count; i++)
+        valid = valid && parse_range(parts.items[i], &ranges.items[i]);
+    vec_sort(&ranges, compare_ranges);
+    for (size_t i = 0; valid && i < ranges.count; i++)
+        for (next = max_u64(next, ranges.items[i].first); next <= ranges.items[i].last; next++)
+            vec_push(cpus, next);
+    if (valid)
+        u32_vec__sort(cpus);
+    string_vec__free(&parts);
+    vec_free(&ranges);
     return valid;
 }
