@@ -52,9 +52,15 @@ frames() {
     objcopy -R .debug_aranges plain app
     record_command ./app
     assert_inlined
-    build twin.o twins.c -c -DCOUNT=1
+    build twin.o twins.c -c
     COMPILER=clang check_build twin.o
     assert_contains "$(readelf -S app)" .debug_aranges
+}
+
+@test "code that the line table leaves out keeps its inline stack" {
+    [ "$(uname -m)" != x86_64 ] || sections=-fbasic-block-sections=all
+    COMPILER=clang++ build app shapes.cc ${sections:+"$sections"}
+    assert_agrees app
 }
 
 @test "link-time optimisation" {
@@ -78,7 +84,7 @@ frames() {
 @test "split DWARF gives the frames of a whole build, from .dwo files and from a .dwp" {
     for COMPILER in gcc clang; do
         for version in 4 5; do
-            flags=(-gdwarf-"$version" -ffunction-sections -DCOUNT=1)
+            flags=(-gdwarf-"$version" -ffunction-sections)
             build whole inlined.c "$SOURCES/twins.c" "${flags[@]}"
             build one.o inlined.c -c -gsplit-dwarf "${flags[@]}"
             build two.o twins.c -c -gsplit-dwarf "${flags[@]}"
@@ -99,7 +105,7 @@ frames() {
     gcc -o app app.o
     mkdir kept
     mv app.dwo kept
-    build app.o twins.c -c -gsplit-dwarf -DCOUNT=1
+    build app.o twins.c -c -gsplit-dwarf
     record_command ./app
     assert_equal "$(faults_at inlined.c inner) $(faults outer --inline)" "300 300"
     assert_contains "$(report_text)" "split debug info (app.dwo) is missing or of another build"

@@ -105,6 +105,7 @@ teardown() {
 @test "a file that exists only in a mount namespace, which is gone by the end" {
     mkdir private
     cp later private/app
+    # shellcheck disable=SC2016 # for the inner shell
     record_command unshare --mount sh -c \
         'mount -t tmpfs none private && cp first private/app && exec private/app 300 sh "$1"' sh \
         "$(await_open private/app)"

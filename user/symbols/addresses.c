@@ -11,8 +11,7 @@ struct addresses addresses__of(const struct profile *profile, const u32_vec *loc
 {
     struct addresses addresses = {0};
 
-    if (!locations->count)
-        return addresses;
+    vec_reserve(&addresses.locations, locations->count);
     vec_for_each (location, locations)
         vec_push(&addresses.locations, *location);
     qsort_r(addresses.locations.items, locations->count, sizeof(u32), compare_addresses,

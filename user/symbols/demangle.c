@@ -3,11 +3,10 @@
 #include <setjmp.h>
 #include <string.h>
 
-/* libiberty declares helpers with the same names as ours. */
-#define xmemdup libiberty_xmemdup
+/* Keeps out libiberty.h, whose helpers have the same names as ours. */
+#define LIBIBERTY_H
+#include <libiberty/ansidecl.h>
 #include <libiberty/demangle.h>
-#undef xmemdup
-#undef ARRAY_SIZE
 
 #include "util/text.h"
 #include "util/vec.h"

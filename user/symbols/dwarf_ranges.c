@@ -174,7 +174,7 @@ static const struct dwarf_unit *read_set(const struct dwarf *dwarf, struct curso
     const struct dwarf_unit *unit = dwarf__unit_at(dwarf, offset);
 
     if (cursor__number(&set, 1) != 0 || version != 2 || !unit || unit->offset != offset ||
-        size != unit->encoding.address_size)
+        (size != 4 && size != 8))
         return NULL;
     cursor__take(&set, -header_size % (2 * size));
     for (ranges->count = 0; set.left;) {

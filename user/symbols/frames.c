@@ -42,8 +42,8 @@ struct shared_link frames__shared_link(struct elf_file *debug)
 static void answer_stack(struct lookup *lookup, u32 slot, struct line_row row, u32 innermost,
                          struct line_table *lines, struct scopes *scopes)
 {
-    struct source_frame frame = {"", line_table__file(lines, row.file), row.line, row.discriminator,
-                                 0};
+    struct source_frame frame = {"", row.found ? line_table__file(lines, row.file) : "", row.line,
+                                 row.discriminator, 0};
 
     lookup->answered[slot] = true;
     if (innermost == NONE)
@@ -88,7 +88,7 @@ static void answer_query(struct lookup *lookup, struct dwarf_unit *unit,
     line_table__find(lines, &lookup->code, &query->addresses, query->rows);
     scopes = scopes__find(full_unit(lookup, unit), &lookup->code, &query->addresses);
     for (size_t i = 0; i < query->slots.count; i++)
-        if (query->rows[i].found)
+        if (query->rows[i].found || scopes.innermost.items[i] != NONE)
             answer_stack(lookup, query->slots.items[i], query->rows[i], scopes.innermost.items[i],
                          lines, &scopes);
     lookup->damaged |= scopes.unit->dwarf->damaged;

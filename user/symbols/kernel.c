@@ -33,8 +33,8 @@ struct placing {
     struct answer_reader *reader;
     u32 image;
     module_vec modules;
-    struct keyset *object_keys;
-    u32_vec objects; /* for each key */
+    struct keyset *object_keys; /* numbers the objects that are added, from `first_added` */
+    u32 first_added;
     u32 unknown_count;
 };
 
@@ -143,11 +143,10 @@ static u32 object_named(struct placing *placing, const char *path, u32 kind, boo
     if (*added) {
         string_id interned = profile__intern(placing->profile, path);
 
-        vec_push(&placing->objects, placing->profile->objects.count);
         vec_push(&placing->profile->objects,
                  (struct profile_object){.path = interned, .kind = kind});
     }
-    return placing->objects.items[number];
+    return placing->first_added + number;
 }
 
 static void place(struct placing *placing, struct profile_location *location, u32 object, u64 base,
@@ -267,7 +266,8 @@ void kernel_names__apply(struct kernel_names *names, struct profile *profile, u3
                               answer_reader__new(profile),
                               object,
                               .modules = read_modules(names),
-                              .object_keys = keyset__new(0)};
+                              .object_keys = keyset__new(0),
+                              .first_added = profile->objects.count};
     u32_vec locations = {0};
     bool is_text;
     u64 base = kallsyms__base(names->symbols, &is_text);
@@ -294,6 +294,5 @@ void kernel_names__apply(struct kernel_names *names, struct profile *profile, u3
     vec_free(&names->earlier);
     names->earlier = placing.modules;
     keyset__free(placing.object_keys);
-    vec_free(&placing.objects);
     vec_free(&locations);
 }

@@ -22,7 +22,7 @@
 
 #define CODE_SIZE 128
 
-DEFINE_TOUCH(NAME)
+DEFINE_TOUCH(NAME);
 
 void (*entry)(volatile char *, long) = NAME;
 static pthread_t main_thread;
@@ -37,7 +37,7 @@ static void check(int succeeded, const char *step)
 
 static void touch_with(void (*touch)(volatile char *, long), const char *count)
 {
-    touch(fresh_pages(atol(count)), atol(count));
+    touch(fresh_pages(strtol(count, NULL, 10)), strtol(count, NULL, 10));
 }
 
 /* Prints where the function was, so that a test can see an address being used twice. */
@@ -52,8 +52,8 @@ static void load(const char *path, const char *count)
     library = dlopen(path, RTLD_NOW);
     check(library != NULL, path);
     touch = dlsym(library, "entry");
-    (*touch)(pages, atol(count));
-    pages += atol(count) * STRIDE;
+    (*touch)(pages, strtol(count, NULL, 10));
+    pages += strtol(count, NULL, 10) * STRIDE;
     printf("%p\n", (void *)*touch);
     dlclose(library);
 }

@@ -1,9 +1,13 @@
 /* Built twice into one program, with -DCOUNT=300 and 200: two statics that share a name. */
 #include "../touch.h"
 
-static DEFINE_TOUCH(twin)
+#ifndef COUNT
+#define COUNT 1
+#endif
 
-    __attribute__((constructor)) static void start(void)
+static DEFINE_TOUCH(twin);
+
+__attribute__((constructor)) static void start(void)
 {
     twin(fresh_pages(COUNT), COUNT);
 }
