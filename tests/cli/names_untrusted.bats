@@ -25,11 +25,12 @@ teardown() {
 }
 
 # record_jit COMMAND [PREFIX...]: 300 faults in generated code at 0x10000000 and 200 at 0x20000000,
-# after which COMMAND makes the file $map. The program then waits for the recorder to notice it.
+# after which COMMAND makes the file $map. Who a process is can be seen only while it lives, so
+# where that matters, it lingers.
 record_jit() {
     [ ! -s map_path ] || rm -f "$(cat map_path)" map_path
     record_command "${@:2}" ./app jit 10000000 300 jit 20000000 200 \
-        sh 'map=/tmp/perf-$PPID.map; echo "$map" >map_path; '"$1; sleep 0.2"
+        sh 'map=/tmp/perf-$PPID.map; echo "$map" >map_path; '"$1"
 }
 
 assert_refused() {
@@ -56,12 +57,12 @@ assert_refused() {
 
 @test "a JIT map inside the process's namespaces, under the pid that it has there" {
     record_command unshare --pid --fork --mount sh -c 'mount -t tmpfs none /tmp &&
-        echo 10000000 80 inside >/tmp/perf-1.map && exec ./app jit 10000000 300 sh "sleep 0.5"'
+        echo 10000000 80 inside >/tmp/perf-1.map && exec ./app jit 10000000 300 sh "sleep 1"'
     assert_equal "$(faults inside)" 300
 }
 
 @test "an unprivileged process's own JIT map is read" {
-    record_jit 'umask 077; echo 10000000 80 mine >"$map"' "${NOBODY[@]}"
+    record_jit 'umask 077; echo 10000000 80 mine >"$map"; sleep 1' "${NOBODY[@]}"
     assert_equal "$(faults mine)" 300
 }
 
@@ -77,7 +78,7 @@ assert_refused() {
     echo '10000000 20000000 planted' >entries
     record_jit 'cp entries "$map"; chown 65534 "$map"'
     assert_refused "belongs to another user"
-    record_jit 'cp entries "$map"; touch -d "1 hour ago" "$map"'
+    record_jit 'cp entries "$map"; touch -d "1 hour ago" "$map"; sleep 1'
     assert_refused "older than the process"
     record_jit 'cp entries "$map"; truncate -s 1G "$map"'
     assert_refused "larger than 256 MiB"
@@ -87,7 +88,7 @@ assert_refused() {
     echo '10000000 20000000 planted' >secret
     chmod 600 secret
     record_command unshare --mount sh -c 'mount -t tmpfs none /tmp && touch /tmp/perf-$$.map secret &&
-        mount --bind secret /tmp/perf-$$.map && exec "$@" ./app jit 10000000 500 sh "sleep 0.5"' \
+        mount --bind secret /tmp/perf-$$.map && exec "$@" ./app jit 10000000 500 sh "sleep 1"' \
         sh "${NOBODY[@]}"
     assert_refused "Permission denied"
 }
