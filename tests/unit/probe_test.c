@@ -14,36 +14,38 @@ TEST(globs_match_names_as_people_type_them)
     static const char template[] = "_ZN3app5parseIiEEvPKc"; /* void app::parse<int>(char const*) */
     static const struct {
         const char *symbol, *glob;
-        enum name_match match;
+        bool match;
     } cases[] = {
-        {"parse_line", "parse_*", MATCH_WHOLE},
-        {"parse_line", "parse", MATCH_NONE},
-        {"parse_line.isra.0", "parse_line", MATCH_WHOLE},
-        {"parse_line.isra.0", "parse_line.isra.0", MATCH_WHOLE},
-        {"parse_line.isra.0", "parse_line.part.*", MATCH_NONE},
-        {"memcpy@@GLIBC_2.14", "memcpy", MATCH_WHOLE},
-        {template, template, MATCH_WHOLE},
-        {template, "app::parse", MATCH_WHOLE},
-        {template, "app::parse<int>", MATCH_WHOLE},
-        {template, "app::parse<long>", MATCH_NONE},
-        {template, "app::parse<int>(char const*)", MATCH_WHOLE},
-        {template, "void app::parse<int>(char const*)", MATCH_WHOLE},
-        {template, "app::*", MATCH_WHOLE},
-        {template, "parse", MATCH_INNER},
-        {template, "arse", MATCH_NONE},
-        {template, "*char*", MATCH_NONE},
-        {template, "void*", MATCH_NONE},
-        {"_ZN12_GLOBAL__N_14workEv", "work", MATCH_WHOLE},
-        {"_Z4nameB5cxx11v", "name", MATCH_WHOLE},
-        {"_ZNK3Box3getEv", "Box::get", MATCH_WHOLE},
-        {"_ZNK3Box3getEv", "Box::get() const", MATCH_WHOLE},
-        {"_ZN3BoxixEi", "Box::operator[]", MATCH_WHOLE},
-        {"_ZN3BoxlsEi", "operator<<", MATCH_INNER},
-        {"_ZN3BoxclEv", "Box::operator()", MATCH_WHOLE},
-        {"_Znwm", "operator new", MATCH_WHOLE},
-        {"_Z5applyPFviE", "apply", MATCH_WHOLE},
-        {"_ZN3lib5parse17h0123456789abcdefE", "lib::parse", MATCH_WHOLE},
-        {"_ZN3lib5parse17h0123456789abcdefE", "parse", MATCH_INNER},
+        {"parse_line", "parse_*", true},
+        {"parse_line", "parse", false},
+        {"parse_line.isra.0", "parse_line", true},
+        {"parse_line.isra.0", "parse_line.isra.0", true},
+        {"parse_line.isra.0", "parse_line.part.*", false},
+        {"memcpy@@GLIBC_2.14", "memcpy", true},
+        {template, template, true},
+        {template, "app::parse", true},
+        {template, "app::parse<int>", true},
+        {template, "app::parse<long>", false},
+        {template, "app::parse<int>(char const*)", true},
+        {template, "void app::parse<int>(char const*)", true},
+        {template, "app::*", true},
+        {template, "parse", true},
+        {template, "::parse", false},
+        {template, "::app::parse", true},
+        {template, "arse", false},
+        {template, "*char*", false},
+        {template, "void*", false},
+        {"_ZN12_GLOBAL__N_14workEv", "work", true},
+        {"_Z4nameB5cxx11v", "name", true},
+        {"_ZNK3Box3getEv", "Box::get", true},
+        {"_ZNK3Box3getEv", "Box::get() const", true},
+        {"_ZN3BoxixEi", "Box::operator[]", true},
+        {"_ZN3BoxlsEi", "operator<<", true},
+        {"_ZN3BoxclEv", "Box::operator()", true},
+        {"_Znwm", "operator new", true},
+        {"_Z5applyPFviE", "apply", true},
+        {"_ZN3lib5parse17h0123456789abcdefE", "lib::parse", true},
+        {"_ZN3lib5parse17h0123456789abcdefE", "parse", true},
     };
 
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -53,6 +55,18 @@ TEST(globs_match_names_as_people_type_them)
             fail_msg("'%s' against %s", cases[i].glob, forms.readable);
         name_forms__clear(&forms);
     }
+}
+
+TEST(a_list_is_split_at_commas_outside_brackets)
+{
+    string_vec globs = {0};
+
+    globs__split(" a, map<int, int>::at(int, int) ,,[,x]*,", &globs);
+    assert_int_equal(globs.count, 3);
+    assert_string_equal(globs.items[0], "a");
+    assert_string_equal(globs.items[1], "map<int, int>::at(int, int)");
+    assert_string_equal(globs.items[2], "[,x]*");
+    string_vec__free(&globs);
 }
 
 static void check_near(const char *glob, const char *expected)
@@ -166,6 +180,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(globs_match_names_as_people_type_them),
+        cmocka_unit_test(a_list_is_split_at_commas_outside_brackets),
         cmocka_unit_test(near_names_come_nearest_first),
         cmocka_unit_test(instructions_that_uprobes_refuse_or_change_take_no_probe),
         cmocka_unit_test(conditions_hold_when_the_comparison_does),

@@ -3,10 +3,10 @@
 #include "cli/record_options.h"
 #include "output/summary.h"
 #include "profile/file.h"
+#include "symbols/probe_names.h"
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/outfile.h"
-#include "util/parse.h"
 #include "util/saturate.h"
 #include "util/signals.h"
 
@@ -59,19 +59,16 @@ static const struct option_spec recording_options[] = {
     {0},
 };
 
-static int check_globs(string_vec *globs, struct error *error)
+static int split_globs(string_vec *lists, struct error *error)
 {
-    if (!globs->count)
-        return error__usage(error, "name the functions to time, such as -f 'parse_*'");
-    vec_for_each (glob, globs) {
-        char *trimmed = xstrdup(parse__trim(*glob));
+    string_vec globs = {0};
 
-        free(*glob);
-        *glob = trimmed;
-        if (!*trimmed)
-            return error__usage(error, "-f needs a name or a glob, such as 'parse_*'");
-    }
-    return 0;
+    vec_for_each (list, lists)
+        globs__split(*list, &globs);
+    string_vec__free(lists);
+    *lists = globs;
+    return globs.count ? 0
+                       : error__usage(error, "name the functions to time, such as -f 'parse_*'");
 }
 
 static int resolve_target(const struct target_options *options, char **operands,
@@ -123,7 +120,7 @@ static int run(void *context, char **operands, struct error *error)
     struct target target = {0};
     struct tracer *tracer = NULL;
     struct outfile *file = NULL;
-    int result = check_globs(&settings->tracer.globs, error);
+    int result = split_globs(&settings->tracer.globs, error);
 
     settings->tracer.target = &target;
     if (!result)

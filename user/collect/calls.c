@@ -1,6 +1,7 @@
 #include "collect/calls.h"
 
 #include <poll.h>
+#include <sched.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -223,6 +224,14 @@ void tracer__free(struct tracer *tracer)
     free(tracer);
 }
 
+/* A child runs unprobed for as long as we wait for a CPU. Without the privilege, nothing changes.
+ */
+static void set_urgent(bool urgent)
+{
+    sched_setscheduler(0, urgent ? SCHED_FIFO | SCHED_RESET_ON_FORK : SCHED_OTHER,
+                       &(struct sched_param){.sched_priority = urgent});
+}
+
 int tracer__start(struct tracer *tracer, struct error *error)
 {
     struct profile *profile = tracer->profile = profile__new();
@@ -246,6 +255,7 @@ int tracer__start(struct tracer *tracer, struct error *error)
                   timed == 1 ? "" : "s",
                   target->kind == TARGET_CPUS ? "every process" : description);
     free(description);
+    set_urgent(tracer->children);
     return tracer->workload ? workload__start(tracer->workload, error) : 0;
 }
 
@@ -301,6 +311,7 @@ const struct profile *tracer__stop(struct tracer *tracer)
     profile->duration = clock__monotonic() - tracer->start;
     profile->end_time = profile->start_time + profile->duration;
     calls_probes__quieten(tracer->probes);
+    set_urgent(false);
     if (tracer->children)
         calls_children__add_notices(tracer->children, profile);
     calls_table__finish(tracer->table, &tracer->costs);

@@ -14,13 +14,16 @@
 #include "util/file.h"
 #include "util/format.h"
 
+/* Children that are probed before they have any code, in case they are about to run it. */
+#define MAX_EARLY 256
+#define NEVER UINT64_MAX
+
 struct process {
     u32 pid, parent;
-    bool has_code; /* of some file, now */
-    bool probed;
-    bool counted;
-    bool ended; /* its main thread has */
-    u64 since;  /* when it got the code */
+    bool has_code;             /* of some file, now */
+    bool tried;                /* to probe it */
+    bool ended;                /* its main thread has */
+    u64 code_time, probe_time; /* when it first had each, or NEVER */
     probe_fd_vec fds;
 };
 
@@ -36,7 +39,7 @@ struct calls_children {
     u32_vec waiting; /* processes that may need probes */
     bool *loaded;    /* for each file, whether any process has had it */
     u32 replaced;    /* a process in which another thread took the place of the main one, or 0 */
-    u64 with_code, probed, longest_delay; /* of the children */
+    u64 early, late, missed, longest_delay; /* of the children */
 };
 
 static struct process *find_process(struct calls_children *children, u32 pid)
@@ -45,7 +48,8 @@ static struct process *find_process(struct calls_children *children, u32 pid)
     u32 number = keyset__add(children->pids, &pid, &added);
 
     if (added)
-        vec_push(&children->processes, (struct process){.pid = pid});
+        vec_push(&children->processes,
+                 (struct process){.pid = pid, .code_time = NEVER, .probe_time = NEVER});
     return &children->processes.items[number];
 }
 
@@ -120,7 +124,7 @@ struct calls_children *calls_children__new(struct calls_probes *probes, const ca
         children->sideband = NULL;
     }
     vec_for_each (pid, pids) {
-        find_process(children, *pid)->probed = true;
+        *find_process(children, *pid) = (struct process){.pid = *pid, .tried = true};
         proc_maps__read(*pid, note_root_mapping, children);
     }
     return children;
@@ -147,15 +151,18 @@ int calls_children__fd(const struct calls_children *children)
     return children->epoll;
 }
 
-static void give_code(struct calls_children *children, struct process *process, u64 time)
+/* Counts a process whose story is over, if it had code without probes. */
+static void settle(struct calls_children *children, const struct process *process)
 {
-    if (!process->has_code && !process->probed) {
-        children->with_code += !process->counted;
-        process->counted = true;
-        process->since = time;
-        vec_push(&children->waiting, process->pid);
+    if (process->probe_time <= process->code_time || process->code_time == NEVER)
+        return;
+    if (process->probe_time == NEVER) {
+        children->missed++;
+    } else {
+        children->late++;
+        children->longest_delay =
+            max_u64(children->longest_delay, process->probe_time - process->code_time);
     }
-    process->has_code = true;
 }
 
 static void on_record(void *context, const struct side_record *record)
@@ -168,23 +175,34 @@ static void on_record(void *context, const struct side_record *record)
 
     if (is_new) {
         calls_probes__retire(children->probes, &process->fds);
-        *process = (struct process){.pid = record->pid, .parent = record->parent};
+        settle(children, process);
+        *process =
+            (struct process){record->pid, record->parent, .code_time = NEVER, .probe_time = NEVER};
+        vec_push(&children->waiting, record->pid);
     } else if (record->kind == SIDE_EXEC) {
         process->has_code = false;
         if (process->ended)
             children->replaced = process->pid;
     } else if (record->kind == SIDE_EXIT && is_main_thread) {
         calls_probes__retire(children->probes, &process->fds);
-        process->probed = process->ended = true;
+        process->tried = process->ended = true;
     }
-    if (inherits || (record->kind == SIDE_MAP && note_mapping(children, &record->mapping)))
-        give_code(children, process, record->time);
+    if (inherits || (record->kind == SIDE_MAP && note_mapping(children, &record->mapping))) {
+        process->has_code = true;
+        process->code_time = min_u64(process->code_time, record->time);
+        vec_push(&children->waiting, record->pid);
+    }
 }
 
-/* Until a vfork child runs its own program, its probes would fire in its parent too. */
-static bool shares_memory_with_parent(const struct process *process)
+static bool is_due(const struct calls_children *children, const struct process *process)
 {
-    return syscall(SYS_kcmp, process->pid, process->parent, KCMP_VM, 0, 0) == 0;
+    if (process->tried)
+        return false;
+    if (!calls_probes__are_single(children->probes))
+        return process->has_code || children->early < MAX_EARLY;
+    /* Until a vfork child runs its own program, single probes would fire in its parent too. */
+    return process->has_code &&
+           syscall(SYS_kcmp, process->pid, process->parent, KCMP_VM, 0, 0) != 0;
 }
 
 static void probe(struct calls_children *children, struct process *process)
@@ -192,18 +210,17 @@ static void probe(struct calls_children *children, struct process *process)
     struct error error;
     int result = 0;
 
-    if (process->probed || !process->has_code || shares_memory_with_parent(process))
+    if (!is_due(children, process))
         return;
-    process->probed = true;
+    process->tried = true;
+    children->early += !process->has_code;
     for (size_t i = 0; i < children->numbers->count && !result; i++)
         result = calls_probes__attach(children->probes, children->numbers->items[i], process->pid,
                                       &process->fds, &error);
-    if (result) {
+    if (result)
         calls_probes__retire(children->probes, &process->fds);
-        return;
-    }
-    children->probed++;
-    children->longest_delay = max_u64(children->longest_delay, clock__monotonic() - process->since);
+    else
+        process->probe_time = clock__monotonic();
 }
 
 void calls_children__follow(struct calls_children *children)
@@ -219,26 +236,25 @@ void calls_children__follow(struct calls_children *children)
 
 void calls_children__add_notices(struct calls_children *children, struct profile *profile)
 {
-    u64 missed;
-
     if (!children->sideband) {
         profile__notice(profile, "child processes were not timed: %s", children->failure);
         return;
     }
     sideband__read(children->sideband, on_record, children);
-    missed = children->with_code - children->probed;
-    if (children->probed)
+    vec_for_each (process, &children->processes)
+        settle(children, process);
+    if (children->late)
         profile__notice(profile,
                         "%s child process%s probed up to %s after starting, so any earlier calls "
                         "are missing" CURE,
-                        format__count(children->probed).text,
-                        children->probed == 1 ? " was" : "es were",
+                        format__count(children->late).text,
+                        children->late == 1 ? " was" : "es were",
                         format__duration(children->longest_delay).text);
-    if (missed)
+    if (children->missed)
         profile__notice(profile,
                         "%s child process%s could not be probed in time, so any calls made there "
                         "are missing" CURE,
-                        format__count(missed).text, missed == 1 ? "" : "es");
+                        format__count(children->missed).text, children->missed == 1 ? "" : "es");
     if (children->replaced)
         profile__notice(profile,
                         "process %u lost its probes when a thread other than the main one called "

@@ -1,6 +1,6 @@
 /*
  * Probes the processes that the target starts. The kernel ties a probe to one process and does not
- * pass it on at a fork, so a child is probed as soon as it is seen to have the code of a file.
+ * pass it on at a fork, so each child is probed as soon as it is seen.
  */
 #pragma once
 
@@ -23,5 +23,6 @@ int calls_children__fd(const struct calls_children *children);
 /* Probes new children, and releases the probes of those that have ended. */
 void calls_children__follow(struct calls_children *children);
 
-/* Tells of the calls that may have been missed, and of files that no process loaded. */
+/* Tells of the calls that may have been missed, and of files that no process loaded. Call it once.
+ */
 void calls_children__add_notices(struct calls_children *children, struct profile *profile);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "symbols/demangle.h"
-#include "util/alloc.h"
+#include "util/parse.h"
 #include "util/text.h"
 
 #define ANONYMOUS "(anonymous namespace)::"
@@ -88,28 +88,51 @@ static bool matches(const char *glob, const char *name)
     return strcmp(glob, name) == 0 || fnmatch(glob, name, 0) == 0;
 }
 
-static bool matches_inner(const char *glob, const char *name)
+static bool matches_in_any_scope(const char *glob, const char *name)
 {
-    for (const char *scope = name; (scope = strstr(scope, "::")) && scope < strchrnul(name, '(');)
+    const char *parameters = strchrnul(name, '(');
+
+    if (text__starts_with(glob, "::"))
+        return matches(glob + 2, name);
+    for (const char *scope = name; (scope = strstr(scope, "::")) && scope < parameters;)
         if (matches(glob, scope += 2))
             return true;
-    return false;
+    return matches(glob, name);
 }
 
 /* A glob sees types only if it spells some, or '*parse*' would match all that takes a parser. */
-enum name_match name_forms__match(const struct name_forms *forms, const char *glob)
+bool name_forms__match(const struct name_forms *forms, const char *glob)
 {
-    const char *untyped = forms->readable + forms->after_type;
-    bool mangled = strcmp(forms->symbol, forms->readable) != 0, in_full = strpbrk(glob, "( .");
+    bool mangled = strcmp(forms->symbol, forms->readable) != 0;
 
-    if (matches(glob, forms->plain) || (strchr(glob, '<') && matches(glob, forms->bare)) ||
-        ((!mangled || *glob == '_') && matches(glob, forms->symbol)) ||
-        (in_full && (matches(glob, forms->readable) || matches(glob, untyped))))
-        return MATCH_WHOLE;
-    if (matches_inner(glob, forms->plain) || (in_full && matches_inner(glob, untyped)) ||
-        (strchr(glob, '<') && matches_inner(glob, forms->bare)))
-        return MATCH_INNER;
-    return MATCH_NONE;
+    return matches_in_any_scope(glob, forms->plain) ||
+           (strchr(glob, '<') && matches_in_any_scope(glob, forms->bare)) ||
+           ((!mangled || *glob == '_') && matches(glob, forms->symbol)) ||
+           (strpbrk(glob, "( .") &&
+            (matches(glob, forms->readable) ||
+             matches_in_any_scope(glob, forms->readable + forms->after_type)));
+}
+
+void globs__split(const char *list, string_vec *globs)
+{
+    char *copy = xstrdup(list), *start = copy;
+    int depth = 0;
+
+    for (char *at = copy; start; at++) {
+        char *glob;
+
+        if (*at && (*at != ',' || depth > 0)) {
+            depth += (strchr("<([", *at) != NULL) - (strchr(">)]", *at) != NULL);
+            continue;
+        }
+        glob = start;
+        start = *at ? at + 1 : NULL;
+        *at = '\0';
+        glob = parse__trim(glob);
+        if (*glob)
+            vec_push(globs, xstrdup(glob));
+    }
+    free(copy);
 }
 
 /* Edits between what the glob spells out and `name`, or UINT_MAX if they are not alike. */

@@ -1,7 +1,7 @@
 /* Matches globs against a symbol's name in the forms that people type. */
 #pragma once
 
-#include "util/types.h"
+#include "util/vec.h"
 
 /* Owns its strings; release it with name_forms__clear(). */
 struct name_forms {
@@ -15,13 +15,11 @@ struct name_forms {
 struct name_forms name_forms__of(const char *symbol);
 void name_forms__clear(struct name_forms *forms);
 
-enum name_match {
-    MATCH_NONE,
-    MATCH_INNER, /* with outer namespaces and classes left off */
-    MATCH_WHOLE,
-};
+/* Outer namespaces and classes may be left off, unless the glob starts with "::". */
+bool name_forms__match(const struct name_forms *forms, const char *glob);
 
-enum name_match name_forms__match(const struct name_forms *forms, const char *glob);
+/* Appends the trimmed globs of a list, which is split at the commas that are not in brackets. */
+void globs__split(const char *list, string_vec *globs);
 
 #define NEAR_NAMES 5
 

@@ -8,60 +8,36 @@
 
 #define TIME_LIMIT (120 * SECOND)
 
-/* The symbols that one glob matches, in the best way that any does. */
-struct glob_matches {
-    enum name_match quality;
-    u32_vec symbols;
-};
-
 /* A cold part is entered by jumps, not calls. */
 static bool is_candidate(const struct code_range *symbol)
 {
     return !probe_code__is_cold(symbol->name);
 }
 
-static void match_symbol(const struct code_range *symbol, u32 index, const string_vec *globs,
-                         struct glob_matches *all)
+static bool match_symbol(const struct code_range *symbol, const string_vec *globs,
+                         struct probe_plan *plan)
 {
     struct name_forms forms = name_forms__of(symbol->name);
+    bool matched = false;
 
-    for (size_t i = 0; i < globs->count; i++) {
-        enum name_match quality = name_forms__match(&forms, globs->items[i]);
-
-        if (quality > all[i].quality) {
-            all[i].quality = quality;
-            all[i].symbols.count = 0;
-        }
-        if (quality && quality == all[i].quality)
-            vec_push(&all[i].symbols, index);
-    }
+    for (size_t i = 0; i < globs->count; i++)
+        if (name_forms__match(&forms, globs->items[i]))
+            matched = plan->globs.items[i].matched = true;
     name_forms__clear(&forms);
+    return matched;
 }
 
-/* The indexes of the matching symbols, ascending, with one for each address. */
-static u32_vec match_symbols(const struct probe_code *code, const string_vec *globs,
-                             struct probe_plan *plan)
+/* The matching symbols by address, with one for each. The caller frees the vector. */
+static code_range_vec match_symbols(const struct probe_code *code, const string_vec *globs,
+                                    struct probe_plan *plan)
 {
-    struct glob_matches *all = xcalloc(globs->count, sizeof(*all));
-    const struct code_range *symbols = code->symbols.items;
-    u32_vec found = {0}, distinct = {0};
+    code_range_vec found = {0};
 
-    for (size_t i = 0; i < code->symbols.count; i++)
-        if (is_candidate(&symbols[i]))
-            match_symbol(&symbols[i], i, globs, all);
-    for (size_t i = 0; i < globs->count; i++) {
-        plan->globs.items[i].matched = all[i].symbols.count;
-        vec_for_each (index, &all[i].symbols)
-            vec_push(&found, *index);
-        vec_free(&all[i].symbols);
-    }
-    u32_vec__sort(&found);
-    vec_for_each (index, &found)
-        if (!distinct.count || symbols[*vec_last(&distinct)].start != symbols[*index].start)
-            vec_push(&distinct, *index);
-    vec_free(&found);
-    free(all);
-    return distinct;
+    vec_for_each (symbol, &code->symbols)
+        if (is_candidate(symbol) && match_symbol(symbol, globs, plan) &&
+            (!found.count || vec_last(&found)->start != symbol->start))
+            vec_push(&found, *symbol);
+    return found;
 }
 
 static void find_hints(const struct probe_code *code, const char *glob, struct glob_result *result)
@@ -124,15 +100,15 @@ static void add_function(const struct code_range *symbol, struct probe_plan *pla
 static void plan_functions(const struct probe_request *request, const struct probe_code *code,
                            struct search *search, struct probe_plan *plan)
 {
-    u32_vec found;
+    code_range_vec found;
 
     vec_resize(&plan->globs, request->globs->count);
     plan->stripped = code->stripped;
     found = match_symbols(code, request->globs, plan);
     plan->matches = found.count;
     if (found.count <= request->max_functions) {
-        vec_for_each (index, &found)
-            add_function(&code->symbols.items[*index], plan);
+        vec_for_each (symbol, &found)
+            add_function(symbol, plan);
         for (size_t i = 0; i < plan->globs.count; i++)
             if (!plan->globs.items[i].matched)
                 find_hints(code, request->globs->items[i], &plan->globs.items[i]);
