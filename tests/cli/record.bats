@@ -227,7 +227,7 @@ start_recorder() {
 }
 
 @test "a terminal gets a status line and a summary, and -q neither" {
-    TERM=xterm script -qec "'$PROFAGG' record -- sleep 1.2" loud </dev/null
+    NO_COLOR=1 TERM=xterm script -qec "'$PROFAGG' record -- sleep 1.2" loud </dev/null
     assert_contains "$(<loud)" "recording for 1 s"
     assert_contains "$(<loud)" "Next: profagg report"
     run -0 profagg record -q -e page-faults -- true
