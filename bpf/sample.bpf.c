@@ -1,6 +1,7 @@
 /*
  * The programs that run at each sample. The loader loads one copy for each event, since a child
- * task inherits an event's program but not its cookie. They return 0, so the kernel writes no record.
+ * task inherits an event's program but not its cookie. They return 0, so the kernel writes no
+ * record.
  */
 #include "bpf/sample_table.h"
 
@@ -8,13 +9,14 @@
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
 static __always_inline void count(struct sample_cpu *state, const struct table *table, __u64 key,
-                                  __u32 context, __u32 event, __u64 weight, const struct walk *walk)
+                                  bool has_context, __u32 event, __u64 weight,
+                                  const struct walk *walk)
 {
     struct sample_counters *counters = &state->events[event % SAMPLE_MAX_EVENTS];
 
     counters->fired++;
-    if (context == SAMPLE_ABSENT ||
-        !add_to_table(table, key, context * SAMPLE_MAX_EVENTS + event, weight, walk)) {
+    if (!has_context ||
+        !add_to_table(table, key, table->context * SAMPLE_MAX_EVENTS + event, weight, walk)) {
         counters->lost++;
         counters->lost_weight += weight;
     }
@@ -54,7 +56,7 @@ static __always_inline void take_sample(struct bpf_perf_event_data *data, struct
 {
     struct table table = {.cpu = cpu};
     __u64 key = REG_IP(&data->regs);
-    __u32 context;
+    bool has_context;
 
     if (walk) {
         take_stack(data, walk, cpu);
@@ -63,13 +65,13 @@ static __always_inline void take_sample(struct bpf_perf_event_data *data, struct
     *(volatile __u32 *)&state->busy = true;
     barrier();
     open_table(&table, state, 1 + settings.sibling_count, walk ? 1 + walk->header.depth : 0);
-    context = find_context(&table);
-    count(state, &table, key, context, settings.event, weight, walk);
+    has_context = find_context(&table, state);
+    count(state, &table, key, has_context, settings.event, weight, walk);
 #pragma nounroll
     for (__u32 i = 0; i < SAMPLE_MAX_SIBLINGS && i < settings.sibling_count; i++) {
         weight = sibling_growth(cpu, i);
         if (weight)
-            count(state, &table, key, context, settings.siblings[i], weight, walk);
+            count(state, &table, key, has_context, settings.siblings[i], weight, walk);
     }
     barrier();
     *(volatile __u32 *)&state->busy = false;

@@ -18,13 +18,14 @@ struct sample_context {
     __u64 layout;     /* changes whenever a mapping goes away */
     __u64 comm[2];
     __u64 cgroup;
+    __u64 time; /* CLOCK_MONOTONIC at its first sample */
     __u32 tgid; /* in the initial PID namespace */
     __u32 pid;  /* in the loader's, or 0 if the process is outside it */
 };
 
 struct sample_cell {
     __u64 key;  /* the address, or with stacks the stack's hash */
-    __u64 time; /* CLOCK_MONOTONIC at the first sample; it selects the mappings */
+    __u64 time; /* CLOCK_MONOTONIC when the mappings were as at its samples */
     __u64 total, peak;
     __u32 samples;
     __u32 tag;   /* context * SAMPLE_MAX_EVENTS + event */
@@ -77,7 +78,8 @@ struct sample_cpu {
     __u32 unsignalled; /* a full table has not been announced yet */
     struct sample_usage usage[2];
     __u64 run_time;
-    __u64 more_padding;
+    __u32 last_context; /* a guess at the next sample's */
+    __u32 more_padding;
     struct sample_counters events[SAMPLE_MAX_EVENTS];
 };
 
@@ -85,6 +87,7 @@ struct sample_cpu {
 struct sample_offsets {
     __u32 task_tgid, task_leader, task_start_time, task_exec_id, task_comm, task_mm, task_pid;
     __u32 task_reads; /* stands in for mm_layout if that is absent */
+    __u32 task_cgroups, css_set_cgroup, cgroup_node, node_id;
     __u32 mm_layout, mm_start_code;
     __u32 pid_level, pid_numbers, upid_size, upid_number, upid_namespace, namespace_inode;
     __u32 data_event, event_interrupts;
@@ -93,8 +96,8 @@ struct sample_offsets {
 /* Constants of one program; the verifier removes the code that they rule out. */
 struct sample_settings {
     struct sample_offsets offsets;
-    __u32 cpus;                   /* entries in the `cpus` map, less the last, which counts strays */
-    __u32 cells, contexts, words; /* the capacity of one table */
+    __u32 cpus; /* entries in the `cpus` map, less the last, which counts strays */
+    __u32 cells, contexts, words;        /* the capacity of one table */
     __u32 cell_buckets, context_buckets; /* powers of two */
     __u32 pid_namespace;                 /* the loader's inode number; 0 for the initial one */
     __u32 event;
@@ -102,6 +105,7 @@ struct sample_settings {
     __u8 sibling_count;
     __u8 siblings[SAMPLE_MAX_SIBLINGS]; /* their events */
     __u8 modern;                        /* Linux 5.15: typed task pointers and bpf_task_pt_regs */
+    __u8 layout_is_exact; /* it also changes with every new mapping, so a context's time will do */
     __u8 dwarf;
     __u8 may_throttle;
     __u8 timed;
@@ -110,6 +114,6 @@ struct sample_settings {
 /* A message in the ring that wakes the loader: a pid that needs unwind tables, or this. */
 #define SAMPLE_TABLE_FULL 0
 
-_Static_assert(sizeof(struct sample_context) == 56, "no hidden padding");
+_Static_assert(sizeof(struct sample_context) == 64, "no hidden padding");
 _Static_assert(sizeof(struct sample_cell) == 48, "no hidden padding");
 _Static_assert(sizeof(struct sample_cpu) % 64 == 0, "CPUs share no cache line");

@@ -19,6 +19,8 @@ struct table {
     __u32 cpu;
     __u32 number; /* among all CPUs' tables */
     __u32 mark;
+    __u32 context; /* the sample's */
+    __u64 context_time;
 };
 
 /* Selects the table: the other one, if that is free and this one lacks room for `count` cells. */
@@ -67,32 +69,55 @@ static __always_inline bool same_context(const struct sample_context *a,
              (a->tgid ^ b->tgid));
 }
 
-/* The index of the current task's context, or SAMPLE_ABSENT if there is no room for it. */
-static __always_inline __u32 find_context(const struct table *table)
+/* Makes the context at `index` the table's current one, if it is the same as `now`. */
+static __always_inline bool try_context(struct table *table, __u32 index,
+                                        const struct sample_context *now)
 {
-    struct sample_context now, *held;
-    __u32 *bucket, index, hash;
+    const struct sample_context *held;
+
+    if (index >= table->usage->contexts)
+        return false;
+    held = contexts_at(table->number * settings.contexts + index);
+    if (!held || !same_context(held, now))
+        return false;
+    table->context = index;
+    table->context_time = held->time;
+    return true;
+}
+
+static __always_inline bool add_context(struct table *table, const struct sample_context *now)
+{
+    __u32 index = table->usage->contexts;
+    struct sample_context *held = contexts_at(table->number * settings.contexts + index);
+
+    if (index >= settings.contexts || !held)
+        return false;
+    table->context = index;
+    table->context_time = bpf_ktime_get_ns();
+    table->usage->contexts = index + 1;
+    *held = *now;
+    held->time = table->context_time;
+    held->pid = visible_pid(now->tgid);
+    return true;
+}
+
+/* Makes the current task's context the table's current one. Returns false if there is no room. */
+static __always_inline bool find_context(struct table *table, struct sample_cpu *state)
+{
+    struct sample_context now = {0};
+    __u32 *bucket, hash;
 
     read_context(&now);
+    if (try_context(table, state->last_context, &now))
+        return true;
     hash = ((now.comm[0] + now.comm[1] * 3) * GOLDEN + now.start_time + now.layout) * GOLDEN >> 40;
     bucket = find_bucket(table, settings.cell_buckets + (hash & (settings.context_buckets - 1)));
-    if (!bucket)
-        return SAMPLE_ABSENT;
-    index = bucket_index(table, *bucket);
-    if (index < table->usage->contexts) {
-        held = contexts_at(table->number * settings.contexts + index);
-        if (held && same_context(held, &now))
-            return index;
-    }
-    index = table->usage->contexts;
-    held = contexts_at(table->number * settings.contexts + index);
-    if (index >= settings.contexts || !held)
-        return SAMPLE_ABSENT;
-    now.pid = visible_pid(now.tgid);
-    *held = now;
-    *bucket = table->mark | index;
-    table->usage->contexts = index + 1;
-    return index;
+    if (!bucket ||
+        (!try_context(table, bucket_index(table, *bucket), &now) && !add_context(table, &now)))
+        return false;
+    *bucket = table->mark | table->context;
+    state->last_context = table->context;
+    return true;
 }
 
 static __always_inline bool add_to_old_cell(const struct table *table, __u32 link, __u64 key,
@@ -132,6 +157,7 @@ static __always_inline bool add_to_table(const struct table *table, __u64 key, _
     struct sample_usage *usage = table->usage;
     struct sample_cell *cell;
     __u32 index, stack;
+    __u64 time;
 
     if (!bucket)
         return false;
@@ -150,7 +176,8 @@ static __always_inline bool add_to_table(const struct table *table, __u64 key, _
             return false;
         usage->words = end;
     }
-    *cell = (struct sample_cell){key, bpf_ktime_get_ns(), weight, weight, 1, tag, *bucket, stack};
+    time = settings.layout_is_exact ? table->context_time : bpf_ktime_get_ns();
+    *cell = (struct sample_cell){key, time, weight, weight, 1, tag, *bucket, stack};
     *bucket = table->mark | index;
     usage->cells = index + 1;
     return true;

@@ -41,7 +41,22 @@ static __always_inline __u32 layout_stamp(void *task)
     return 0;
 }
 
-/* Fills in everything but `pid`, which costs more and follows from the rest. */
+/* Four loads are cheaper than a call, where returns are guarded against speculation. */
+static __always_inline __u64 cgroup_id(void *task)
+{
+    void *object;
+
+    if (!settings.modern || settings.offsets.node_id == SAMPLE_ABSENT)
+        return bpf_get_current_cgroup_id();
+    object = FIELD(void *, task, settings.offsets.task_cgroups);
+    if (object)
+        object = FIELD(void *, object, settings.offsets.css_set_cgroup);
+    if (object)
+        object = FIELD(void *, object, settings.offsets.cgroup_node);
+    return object ? FIELD(__u64, object, settings.offsets.node_id) : 0;
+}
+
+/* Fills in everything but `time` and `pid`, which cost more and do not tell contexts apart. */
 static __always_inline void read_context(struct sample_context *context)
 {
     void *task = current_task();
@@ -52,7 +67,7 @@ static __always_inline void read_context(struct sample_context *context)
     context->layout = layout_stamp(task);
     context->comm[0] = FIELD(__u64, task, settings.offsets.task_comm);
     context->comm[1] = FIELD(__u64, task, settings.offsets.task_comm + 8);
-    context->cgroup = bpf_get_current_cgroup_id();
+    context->cgroup = cgroup_id(task);
     context->tgid = FIELD(__u32, task, settings.offsets.task_tgid);
 }
 
@@ -68,7 +83,8 @@ __noinline int visible_pid(__u32 tgid)
     pid = PROBE(void *, leader, settings.offsets.task_pid);
     deepest = PROBE(__u32, pid, settings.offsets.pid_level);
     for (__u32 level = 1; level < MAX_PID_LEVELS && level <= deepest; level++) {
-        char *upid = (char *)pid + settings.offsets.pid_numbers + level * settings.offsets.upid_size;
+        char *upid =
+            (char *)pid + settings.offsets.pid_numbers + level * settings.offsets.upid_size;
         void *space = PROBE(void *, upid, settings.offsets.upid_namespace);
 
         if (PROBE(__u32, space, settings.offsets.namespace_inode) == settings.pid_namespace)

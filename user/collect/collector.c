@@ -57,11 +57,14 @@ u64 collector__max_frequency(void)
 
 static void raise_limits(void)
 {
+    static const int resources[] = {RLIMIT_NOFILE, RLIMIT_MEMLOCK};
     struct rlimit limit;
 
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
+    for (size_t i = 0; i < ARRAY_SIZE(resources); i++) {
+        if (getrlimit(resources[i], &limit) == 0) {
+            limit.rlim_cur = limit.rlim_max;
+            setrlimit(resources[i], &limit);
+        }
     }
 }
 

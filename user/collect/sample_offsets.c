@@ -12,15 +12,29 @@
  * A counter in mm_struct that moves when a mapping goes away. Linux 6.4 has the first and 6.0 the
  * second; in between, x86 has the third, which counts the TLB flushes that unmapping causes.
  */
-static u32 find_layout_stamp(const struct kernel_types *types)
+static void find_layout_stamp(const struct kernel_types *types, struct sample_settings *settings)
 {
     static const char *const fields[] = {"mm_struct.mm_lock_seq", "mm_struct.vmacache_seqnum",
                                          "mm_struct.context.tlb_gen"};
-    u32 offset = NONE;
+    struct sample_offsets *offsets = &settings->offsets;
 
-    for (size_t i = 0; i < ARRAY_SIZE(fields) && offset == NONE; i++)
-        offset = kernel_types__offset(types, fields[i]);
-    return offset;
+    offsets->task_reads = kernel_types__offset(types, "task_struct.ioac.syscr");
+    offsets->mm_layout = NONE;
+    for (size_t i = 0; i < ARRAY_SIZE(fields) && offsets->mm_layout == NONE; i++) {
+        offsets->mm_layout = kernel_types__offset(types, fields[i]);
+        settings->layout_is_exact = i == 0 && offsets->mm_layout != NONE;
+    }
+}
+
+static void find_cgroup_id(const struct kernel_types *types, struct sample_offsets *offsets)
+{
+    offsets->task_cgroups = kernel_types__offset(types, "task_struct.cgroups");
+    offsets->css_set_cgroup = kernel_types__offset(types, "css_set.dfl_cgrp");
+    offsets->cgroup_node = kernel_types__offset(types, "cgroup.kn");
+    offsets->node_id = kernel_types__offset(types, "kernfs_node.id");
+    if (offsets->task_cgroups == NONE || offsets->css_set_cgroup == NONE ||
+        offsets->cgroup_node == NONE)
+        offsets->node_id = NONE;
 }
 
 static int find_offsets(const struct kernel_types *types, struct sample_offsets *offsets,
@@ -57,8 +71,7 @@ static int find_offsets(const struct kernel_types *types, struct sample_offsets 
         }
     }
     offsets->upid_size = kernel_types__size(types, "upid");
-    offsets->task_reads = kernel_types__offset(types, "task_struct.ioac.syscr");
-    offsets->mm_layout = find_layout_stamp(types);
+    find_cgroup_id(types, offsets);
     return 0;
 }
 
@@ -70,6 +83,8 @@ int sample_offsets__find(struct sample_settings *settings, struct error *error)
 
     if (!result)
         result = find_offsets(types, &settings->offsets, error);
+    if (!result)
+        find_layout_stamp(types, settings);
     kernel_types__free(types);
     if (stat("/proc/self/ns/pid", &space) == 0 && space.st_ino != INITIAL_PID_NAMESPACE)
         settings->pid_namespace = space.st_ino;

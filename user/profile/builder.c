@@ -1,6 +1,10 @@
 #include "profile/builder.h"
 
+#include <string.h>
+
 #include "util/saturate.h"
+
+#define CELL_KEY_SIZE offsetof(struct profile_cell, samples)
 
 struct address_key {
     u64 address;
@@ -16,6 +20,7 @@ struct object_key {
 struct builder {
     struct profile *profile;
     struct keyset *objects, *symbols, *locations, *nodes, *processes, *cells, *calls;
+    u32_vec last_cell; /* for each location, plus one: most have a single cell */
 };
 
 struct builder *builder__new(struct profile *profile)
@@ -28,7 +33,7 @@ struct builder *builder__new(struct profile *profile)
     builder->locations = keyset__new(sizeof(struct address_key));
     builder->nodes = keyset__new(sizeof(struct profile_node));
     builder->processes = keyset__new(sizeof(struct profile_process));
-    builder->cells = keyset__new(offsetof(struct profile_cell, samples));
+    builder->cells = keyset__new(CELL_KEY_SIZE);
     builder->calls = keyset__new(2 * sizeof(u32));
     return builder;
 }
@@ -44,6 +49,7 @@ void builder__free(struct builder *builder)
     keyset__free(builder->processes);
     keyset__free(builder->cells);
     keyset__free(builder->calls);
+    vec_free(&builder->last_cell);
     free(builder);
 }
 
@@ -113,10 +119,23 @@ u32 builder__process(struct builder *builder, const struct profile_process *proc
     return index;
 }
 
+static u32 find_cell(struct builder *builder, const struct profile_cell *cell, bool *added)
+{
+    u32 *last;
+
+    if (cell->location >= builder->last_cell.count)
+        vec_resize(&builder->last_cell, builder->profile->locations.count);
+    last = &builder->last_cell.items[cell->location];
+    *added = false;
+    if (!*last || memcmp(&builder->profile->cells.items[*last - 1], cell, CELL_KEY_SIZE) != 0)
+        *last = keyset__add(builder->cells, cell, added) + 1;
+    return *last - 1;
+}
+
 void builder__add_cell(struct builder *builder, const struct profile_cell *cell)
 {
     bool added;
-    u32 index = keyset__add(builder->cells, cell, &added);
+    u32 index = find_cell(builder, cell, &added);
     struct profile_cell *held;
 
     if (added) {
