@@ -9,7 +9,8 @@ PREFIX ?= /usr/local
 OUT ?= $(if $(SANITIZE),build/sanitize,build)
 
 CLANG ?= clang
-BPFTOOL ?= $(firstword $(wildcard /usr/sbin/bpftool) bpftool)
+# On Ubuntu, /usr/sbin/bpftool only starts the build for the running kernel, which may be missing.
+BPFTOOL ?= $(firstword $(wildcard /usr/lib/linux-tools/*/bpftool /usr/sbin/bpftool) bpftool)
 PROTOC ?= protoc-c
 PKG_CONFIG ?= pkg-config
 CLANG_FORMAT ?= clang-format

@@ -39,8 +39,9 @@ def fault_time(prefix: Sequence[str], loop: Sequence[str]) -> float:
 
 def measure(title: str, loop: Sequence[str], tools: dict[str, list[str]]) -> dict[str, float]:
     """Gives the median over the rounds of each tool's time less that round's bare time."""
+    prefixes: dict[str, list[str]] = {"bare": []}
     times = interleave({name: partial(fault_time, prefix, [*loop, str(FAULTS)])
-                        for name, prefix in {"bare": [], **tools}.items()}, ROUNDS)
+                        for name, prefix in (prefixes | tools).items()}, ROUNDS)
     print(f"{title}: ns added to a fault of {spread(times['bare'], 0)} ns")
     added = {}
     for name in tools:

@@ -244,3 +244,18 @@ start_recorder() {
     assert_contains "$output" "sum_by_columns"
     assert_contains "$output" "sum += matrix[row][column] * pass;"
 }
+
+@test "with -o - the profile is alone on standard output" {
+    record_faults -o - -- echo hello >profagg.data 2>messages
+    assert_contains "$(<messages)" hello
+    assert_between "$(event_key faults .samples)" 10 1000
+}
+
+@test "children that outlive the command get a notice" {
+    # shellcheck disable=SC2016
+    run -0 record_faults -- sh -c 'sleep 600 >&- 2>&- 3>&- & echo $! >pid'
+    target=$(<pid)
+    assert_contains "$output" "still ran"
+    run -0 record_faults -- "$(workload faults)" forks
+    assert_lacks "$output" "still ran"
+}

@@ -80,29 +80,38 @@ static int save(struct collector *collector, const struct record_settings *setti
     return result;
 }
 
+/* What was recorded before a failure is saved too. Returns the command's status if nothing fails.
+ */
+static int follow_and_save(struct collector *collector, const struct record_settings *settings,
+                           struct outfile *file, struct error *error)
+{
+    int followed = wait_for_end(collector, settings, error);
+    int saved = save(collector, settings, file, error);
+    int status = collector__finish_command(collector);
+
+    return saved ? saved : followed ? followed : status;
+}
+
 static int record(const struct record_settings *settings, const struct collector_options *options,
                   struct error *error)
 {
-    struct collector *collector = NULL;
+    struct collector *collector;
     struct outfile *file;
-    int signals = -1, status;
+    int signals = -1;
     int result = outfile__open(settings->output, PROFILE_FILE_MODE, &file, error);
 
-    if (!result)
-        result = collector__new(options, &collector, error);
+    if (result)
+        return result;
+    outfile__claim_stdout(file);
+    result = collector__new(options, &collector, error);
     if (!result)
         result = signals__open(&signals, error);
     if (!result)
         result = collector__watch(collector, signals, error);
     if (!result)
         result = collector__start(collector, error);
-    if (!result) {
-        result = wait_for_end(collector, settings, error);
-        if (!result)
-            result = save(collector, settings, file, error);
-        status = collector__finish_command(collector);
-        result = result ? result : status;
-    }
+    if (!result)
+        result = follow_and_save(collector, settings, file, error);
     collector__free(collector);
     file__close(&signals);
     outfile__free(file);

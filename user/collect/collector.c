@@ -19,7 +19,7 @@
 #define DRAIN_INTERVAL SECOND
 #define UNWIND_MEMORY (32U << 20)
 #define LONG_RUNNING_UNWIND_MEMORY (12U << 20)
-#define LONG_RUNNING_OPEN_FILES 384
+#define LONG_RUNNING_OPEN_FILES 4096
 #define URGENT_PRIORITY (-20)
 
 enum tag {
@@ -44,7 +44,7 @@ struct collector {
     struct accounts *accounts;
     int priority; /* as it was before sampling started */
     u32 largest_divisor;
-    bool stopped;
+    bool target_ended, stopped;
     u64 next_drain;
     u64 window_start, window_wall_start, stop_time;
     u64 reported_side_band;
@@ -344,7 +344,9 @@ int collector__run(struct collector *collector, u64 deadline, enum collector_wak
             return result;
         for (int i = 0; i < count; i++)
             seen |= 1U << ready[i].data.u64;
-        if (seen & 1U << TAG_COMMAND || attach__has_ended(collector->attachment))
+        collector->target_ended =
+            seen & 1U << TAG_COMMAND || attach__has_ended(collector->attachment);
+        if (collector->target_ended)
             *wake = WAKE_TARGET_ENDED;
         else if (seen & 1U << TAG_CALLER)
             *wake = WAKE_DESCRIPTOR;
@@ -362,6 +364,11 @@ void collector__stop(struct collector *collector)
         return;
     counters__disable(collector->counters);
     collector->stopped = true;
+    if (collector->target_ended && is_inherited(collector->options.target) &&
+        spaces__count_running(tracker__spaces(collector->tracker)))
+        profile__notice(tracker__profile(collector->tracker),
+                        "the target ended while processes that it started still ran; their later "
+                        "work is not recorded");
     collector->stop_time = clock__monotonic();
     setpriority(PRIO_PROCESS, 0, collector->priority);
 }

@@ -239,3 +239,12 @@ u32 spaces__count(const struct spaces *spaces)
 {
     return spaces->latest.count;
 }
+
+u32 spaces__count_running(const struct spaces *spaces)
+{
+    u32 count = 0;
+
+    vec_for_each (space, &spaces->latest)
+        count += !(*space)->may_be_over;
+    return count;
+}

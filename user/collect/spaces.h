@@ -33,4 +33,6 @@ void spaces__take_changed(struct spaces *spaces, space_fn *visit, void *context)
 void spaces__mark(struct spaces *spaces);
 void spaces__sweep(struct spaces *spaces);
 
+/* The processes that are tracked, and those of them in which no thread has exited. */
 u32 spaces__count(const struct spaces *spaces);
+u32 spaces__count_running(const struct spaces *spaces);

@@ -224,6 +224,15 @@ static int give_name(struct outfile *file, int fd)
     return renameat(file->directory, file->temporary, file->directory, file->name);
 }
 
+void outfile__claim_stdout(struct outfile *file)
+{
+    struct stat ours, standard;
+
+    if (fstat(fileno(file->stream), &ours) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+        ours.st_dev == standard.st_dev && ours.st_ino == standard.st_ino && !S_ISCHR(ours.st_mode))
+        dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
 static int put_in_place(struct outfile *file)
 {
     int fd = fileno(file->stream), directory;

@@ -24,6 +24,9 @@ FILE *outfile__stream(struct outfile *file);
 /* Lets `group` read the file, whatever the umask, once it is committed. */
 void outfile__share(struct outfile *file, gid_t group);
 
+/* If the file is standard output, sends whatever else is written there to standard error. */
+void outfile__claim_stdout(struct outfile *file);
+
 /* Puts the file in place. */
 int outfile__commit(struct outfile *file, struct error *error);
 /* The same, but fails with -EEXIST rather than replace a file. */
