@@ -24,7 +24,27 @@ setting() {
     grep -q '^profagg:' root/etc/group
 }
 
-@test "the units' commands work with the units' capabilities, on another user's process" {
+# forbidden_calls UNIT TRACE: the calls in strace's output that systemd would make fail.
+forbidden_calls() {
+    local filter
+    filter=$(setting "$1" SystemCallFilter)
+    [ -z "$(setting "$1" RestrictSUIDSGID)$(setting "$1" DynamicUser)" ] || filter+=' ~openat2'
+    systemd-analyze syscall-filter 2>/dev/null | awk -F '[ (]+' -v filter="$filter" '
+        function mark(names, verdict,    list, i) {
+            for (i = split(names, list, " "); i; i--)
+                if (list[i] in members) mark(members[list[i]], verdict)
+                else allowed[list[i]] = verdict
+        }
+        FILENAME == "-" && /^@/ { group = $1 }
+        FILENAME == "-" && /^ +[^ #]/ { members[group] = members[group] " " $2 }
+        FILENAME != "-" && /^[a-z0-9_]+\(/ { made[$1] }
+        END {
+            for (i = 1; i <= split(filter, parts, "~"); i++) mark(parts[i], i == 1)
+            for (call in made) if (!allowed[call]) print call
+        }' - "$2"
+}
+
+@test "the units' commands work with the units' capabilities and system calls, on another user's process" {
     start_mock server
     mkdir -m 700 private
     cp "$(workload steady_faults)" private
@@ -35,10 +55,16 @@ setting() {
     capabilities=$(setting profagg CapabilityBoundingSet | sed 's/CAP_/,+/g; s/ //g')
     mkdir profagg-push
     setpriv --regid 4343 --clear-groups --no-new-privs --bounding-set "-all${capabilities,,}" \
-        "$PROFAGG" "${daemon[@]:1:${#daemon[@]}-2}" -e page-faults/period=1,name=faults/ -- \
+        strace -o daemon.trace "$PROFAGG" "${daemon[@]:1:${#daemon[@]}-2}" \
+        -e page-faults/period=1,name=faults/ -- \
         setpriv --reuid 4242 env -C private ./steady_faults stop >count
-    setpriv --bounding-set -all "$PROFAGG" "${push[@]:1:${#push[@]}-2}" --once --url "$url"
+    setpriv --bounding-set -all strace -o push.trace "$PROFAGG" "${push[@]:1:${#push[@]}-2}" \
+        --once --url "$url"
     assert_equal "$(pushed faults '.stack == "steady"')" "$(<count)"
+    assert_equal "$(forbidden_calls profagg daemon.trace)" ""
+    # An output file is handed to the user of sudo if that is possible, and kept if not.
+    assert_equal "$(forbidden_calls profagg-push push.trace | sed /^fchown$/d)" ""
+    assert_contains "$(forbidden_calls profagg-push daemon.trace)" openat2
 }
 
 # arguments CONTAINER: its arguments in the DaemonSet, one a line, with paths made relative.
