@@ -25,6 +25,14 @@ load report
     assert_equal "$(tail -1 summary.txt)" "Saved profagg.data. Next: profagg report"
 }
 
+@test "the summary names replaced and unsupported events without warning of them again" {
+    profagg record -e cycles,cache-misses,faults -- true 2>summary.txt
+    assert_lacks "$(cat summary.txt)" "in its place"
+    assert_lacks "$(cat summary.txt)" "was not recorded"
+    assert_equal "$(grep -c '^cycles: .* of cpu-clock,\|: not supported$' summary.txt)" \
+        "$(query '[.events[] | select(.sampled_as != .name or (.supported | not))] | length')"
+}
+
 # bats test_tags=sanitize
 @test "cycles are added up, and other events take their worst address over all processes" {
     given_two_events

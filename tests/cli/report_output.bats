@@ -104,3 +104,35 @@ END
     assert_equal "$status" 1
     assert_contains "$(cat error.txt)" "cannot write to standard output"
 }
+
+# given_events N: that many events, each with a million samples in one function.
+given_events() {
+    local i
+    {
+        for ((i = 1; i <= $1; i++)); do echo "event long-event-name-$i"; done
+        printf '%s\n' "object /bin/app" "symbol a_function_of_ours 0x1000 16"
+        for ((i = 1; i <= $1; i++)); do echo "sample long-event-name-$i 1000000 0x1000"; done
+    } | given
+}
+
+@test "many events give up the same columns, and say so when values go" {
+    given_events 3
+    assert_equal "$(COLUMNS=80 text | tail -2 | head -1)" "Percent Max Percent Max Percent Max Symbol"
+    given_events 7
+    assert_between "$(COLUMNS=80 profagg report | wc -L)" 70 80
+    assert_equal "$(COLUMNS=80 text | grep -o 100.00% | wc -l)" 7
+    assert_contains "$(COLUMNS=80 text)" "note: a wider terminal"
+    given_events 12
+    assert_contains "$(COLUMNS=80 text)" "100.00% 1,000,000 a_function_of_ours"
+}
+
+@test "a chosen event without samples does not make the profile look empty" {
+    given <<'END'
+event cycles
+event major-faults
+object /bin/app
+sample cycles 1 0x1000
+END
+    assert_contains "$(text -e major-faults)" "No samples are of the chosen events"
+    assert_contains "$(profagg annotate -e major-faults 2>&1)" "the chosen events and processes have no"
+}

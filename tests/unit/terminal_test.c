@@ -44,7 +44,11 @@ TEST(a_long_symbol_keeps_its_own_name)
 
     check_fit(name, 50, CUT_SYMBOL, "|<- std::map<...>::find(int const&, bool) const");
     check_fit(name, 40, CUT_SYMBOL, "|<- std::map<...>::find(...) const");
-    check_fit(name, 20, CUT_SYMBOL, "|<- std:.....) const");
+    check_fit(name, 20, CUT_SYMBOL, "|<- std::map::find");
+    check_fit(name, 13, CUT_SYMBOL, "|<- s...:find");
+    check_fit("std::_Rb_tree<int>::_M_erase(int) [clone .isra.0] [clone .cold]", 26, CUT_SYMBOL,
+              "std..._M_erase.isra.0.cold");
+    check_fit("ns::step(long long) (a.cc:3)", 18, CUT_SYMBOL, "ns::step (a.cc:3)");
     check_fit("A<T>::operator<(B<long> const&) (a.c:12)", 39, CUT_SYMBOL,
               "A<T>::operator<(B<...> const&) (a.c:12)");
     check_fit("<a::B<fn() -> u8> as c::D>::run", 26, CUT_SYMBOL, "<a::B<...> as c::D>::run");

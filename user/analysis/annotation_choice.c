@@ -106,6 +106,10 @@ static int explain_nothing(const struct chooser *chooser, const struct annotatio
         return error__set(error, ENODATA,
                           "no samples fell in the code that was asked for; 'profagg report' shows "
                           "where they did");
+    if (chooser->profile->cells.count)
+        return error__set(error, ENODATA,
+                          "the chosen events and processes have no samples; 'profagg report' "
+                          "shows which have");
     return error__set(error, ENODATA,
                       "there are no samples to annotate; record for longer or at a higher rate");
 }

@@ -219,7 +219,7 @@ int report__new(const struct profile *profile, const struct report_options *opti
         return result;
     }
     made->labels = labels__new(made->functions, made->names);
-    warnings__list(profile, &made->warnings);
+    (options->just_recorded ? warnings__list_outcome : warnings__list)(profile, &made->warnings);
     *report = made;
     return 0;
 }

@@ -17,6 +17,7 @@ struct report_options {
     bool no_children;
     bool order_by_self;
     bool callers, callees, tree;
+    bool just_recorded; /* so the replaced and unsupported events have been warned of */
 };
 
 /* A run of branches. */

@@ -48,6 +48,15 @@ const char *event__name(const struct profile *profile, u32 event)
     return profile__string(profile, profile->events.items[event].name);
 }
 
+const char *event__stand_in(const struct profile *profile, u32 event)
+{
+    const struct profile_event *held = &profile->events.items[event];
+
+    return held->sampled_as && held->sampled_as != held->name
+               ? profile__string(profile, held->sampled_as)
+               : NULL;
+}
+
 bool event__is_sampled(const struct profile *profile, u32 event)
 {
     return !(profile->events.items[event].flags & (EVENT_UNSUPPORTED | EVENT_COUNTED));

@@ -53,6 +53,9 @@ const char *rule__name(enum rule rule);
 /* As typed; outside text. */
 const char *event__name(const struct profile *profile, u32 event);
 
+/* The event that was sampled in its place, or NULL. */
+const char *event__stand_in(const struct profile *profile, u32 event);
+
 /* Whether an event can have cells: it is neither unsupported nor only counted. */
 bool event__is_sampled(const struct profile *profile, u32 event);
 

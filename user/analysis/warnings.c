@@ -41,19 +41,23 @@ u64 *warnings__truncated(const struct profile *profile)
     return samples;
 }
 
-static void warn_of_opening(const struct profile *profile, const struct profile_event *event,
-                            string_vec *warnings)
+static void warn_of_opening(const struct profile *profile, u32 index, string_vec *warnings)
 {
-    const char *name = profile__string(profile, event->name);
+    const struct profile_event *event = &profile->events.items[index];
+    const char *name = event__name(profile, index), *stand_in = event__stand_in(profile, index);
 
-    if (event->flags & EVENT_UNSUPPORTED) {
+    if (event->flags & EVENT_UNSUPPORTED)
         warn(warnings, "%s is not supported and was not recorded%s%s", name,
              event->opened ? ": " : "", profile__string(profile, event->opened));
-        return;
-    }
-    if (event->sampled_as && event->sampled_as != event->name)
-        warn(warnings, "%s is not available, so %s was sampled in its place", name,
-             profile__string(profile, event->sampled_as));
+    else if (stand_in)
+        warn(warnings, "%s is not available, so %s was sampled in its place", name, stand_in);
+}
+
+static void warn_of_sharing(const struct profile *profile, u32 index, string_vec *warnings)
+{
+    const struct profile_event *event = &profile->events.items[index];
+    const char *name = event__name(profile, index);
+
     if (event->flags & EVENT_NEVER_RAN)
         warn(warnings,
              "%s never ran: its group found no room on the PMU; record fewer events, or with "
@@ -128,11 +132,18 @@ static void warn_of_call_cost(const struct profile *profile, string_vec *warning
 
 void warnings__list(const struct profile *profile, string_vec *warnings)
 {
+    for (size_t i = 0; i < profile->events.count; i++)
+        warn_of_opening(profile, i, warnings);
+    warnings__list_outcome(profile, warnings);
+}
+
+void warnings__list_outcome(const struct profile *profile, string_vec *warnings)
+{
     struct tally *kept = sums__by_event(profile);
     u64 *truncated = warnings__truncated(profile);
 
     for (size_t i = 0; i < profile->events.count; i++) {
-        warn_of_opening(profile, &profile->events.items[i], warnings);
+        warn_of_sharing(profile, i, warnings);
         warn_of_losses(profile, i, &kept[i], truncated[i], warnings);
     }
     if (profile->lost_side_band)

@@ -10,5 +10,8 @@
  */
 void warnings__list(const struct profile *profile, string_vec *warnings);
 
+/* The same without the replaced and unsupported events, which `record` names as it starts. */
+void warnings__list_outcome(const struct profile *profile, string_vec *warnings);
+
 /* For each event, the samples whose stack was cut short. The caller frees the array. */
 u64 *warnings__truncated(const struct profile *profile);

@@ -3,7 +3,7 @@
 #include "output/figures_text.h"
 #include "output/table.h"
 
-#define CODE_WEIGHT 4
+#define CODE_WEIGHT 8
 
 struct sheet {
     const struct annotations *annotations;
@@ -54,11 +54,15 @@ static void add_columns(struct table *table, const struct annotations *annotatio
 
         table__add_column(table,
                           &(struct table_column){.title = "Percent", .group = heading, .span = 2});
-        table__add_column(table, &(struct table_column){.title = value, .optional = 1});
+        table__add_column(table, &(struct table_column){.title = value,
+                                                        .optional = OPTIONAL_VALUE,
+                                                        .last_resort = true});
         free(heading);
     }
     vec_for_each (ratio, &annotations->ratios)
-        table__add_column(table, &(struct table_column){.title = ratio->name, .optional = 1});
+        table__add_column(table, &(struct table_column){.title = ratio->name,
+                                                        .optional = OPTIONAL_RATIO,
+                                                        .last_resort = true});
     table__add_column(table,
                       &(struct table_column){.title = "", .is_text = true, .weight = CODE_WEIGHT});
 }
@@ -117,6 +121,8 @@ void annotations__write_text(const struct annotations *annotations, enum annotat
         listing__fill(&sheet.rows, annotations, function, view, fold);
         add_columns(table, annotations);
         table__write(table, sheet.rows.count, give_row, &sheet);
+        if (table__is_cramped(table))
+            terminal__paragraph(terminal, STYLE_DIM, "note: ", NARROWED_NOTE);
         table__free(table);
         listing__free(&sheet.rows);
     }

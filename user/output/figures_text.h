@@ -4,6 +4,10 @@
 #include "analysis/ratios.h"
 #include "util/format.h"
 
+/* The `optional` of their columns, which go only as a last resort. */
+#define OPTIONAL_VALUE 1
+#define OPTIONAL_RATIO 2
+
 /* "Sum", "Max" or "Peak": the title of a column of values. */
 const char *rule__title(enum rule rule);
 

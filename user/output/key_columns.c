@@ -181,7 +181,7 @@ void key_columns__finish(struct key_columns *columns)
                                  label));
     }
     if (columns->was_narrow)
-        write_note(columns, written, xstrdup("a wider terminal, or a pipe, gets more columns"));
+        write_note(columns, written, xstrdup(NARROWED_NOTE));
     keyset__free(written);
     vec_free(&columns->text);
     vec_free(&columns->lines);

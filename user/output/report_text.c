@@ -46,6 +46,7 @@ static void write_event(const struct report *report, const struct terminal *term
     const struct profile_event *event = &profile->events.items[index];
     const struct tally *all = &report->rows->totals[index];
     const char *name = event__name(profile, index);
+    const char *stand_in = report->options->just_recorded ? event__stand_in(profile, index) : NULL;
     u64 amount = event->flags & EVENT_COUNTED ? event->count : all->total;
     struct formatted total = event__amount(profile, index, amount);
 
@@ -54,8 +55,9 @@ static void write_event(const struct report *report, const struct terminal *term
     else if (event->flags & EVENT_COUNTED)
         write_fact(terminal, name, "total %s, counted without samples", total.text);
     else
-        write_fact(terminal, name, "%s sample%s, %s lost, total %s, rule %s",
+        write_fact(terminal, name, "%s sample%s%s%s, %s lost, total %s, rule %s",
                    format__count(all->samples).text, all->samples == 1 ? "" : "s",
+                   stand_in ? " of " : "", stand_in ? stand_in : "",
                    format__count(event->lost).text, total.text, rule__name(report->rules[index]));
 }
 
@@ -99,11 +101,21 @@ static void write_calls(const struct report *report, const struct terminal *term
                    format__duration((double)profile->call_cost).text);
 }
 
+static void write_emptiness(const struct report *report, const struct terminal *terminal)
+{
+    const char *rest = "were recorded";
+
+    if (report->filter || report->options->percent_limit > 0)
+        rest = "pass the filters and the percent limit";
+    else if (report->events.count < report->profile->events.count)
+        rest = "are of the chosen events; leave out --event to see the others";
+    fprintf(terminal->out, "No %s %s.\n", report->rows ? "samples" : "calls", rest);
+}
+
 void report__write_text(const struct report *report, const struct terminal *terminal,
                         size_t most_rows)
 {
     struct key_columns keys = {.report = report, .terminal = terminal};
-    bool narrowed = report->filter || report->options->percent_limit > 0;
 
     write_recording(report->profile, terminal);
     (report->rows ? write_events : write_calls)(report, terminal);
@@ -114,7 +126,6 @@ void report__write_text(const struct report *report, const struct terminal *term
     else if (report->call_table.count)
         call_table__write(&keys, most_rows);
     else
-        fprintf(terminal->out, "No %s %s.\n", report->rows ? "samples" : "calls",
-                narrowed ? "pass the filters and the percent limit" : "were recorded");
+        write_emptiness(report, terminal);
     key_columns__finish(&keys);
 }

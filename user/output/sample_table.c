@@ -59,16 +59,20 @@ static const char *title_of(const struct report *report, enum figure figure, u32
 
 static void add_event_columns(const struct writer *writer, struct table *table, u32 index)
 {
+    static const unsigned optional[FIGURE_END] = {[FIGURE_SAMPLES] = OPTIONAL_OBJECT + 1,
+                                                  [FIGURE_PEAK] = OPTIONAL_RATIO + 1,
+                                                  [FIGURE_TOTAL] = OPTIONAL_VALUE,
+                                                  [FIGURE_VALUE] = OPTIONAL_VALUE};
     char *group = event__heading(writer->report->profile, index);
 
     vec_for_each (figure, &writer->figures)
-        table__add_column(table,
-                          &(struct table_column){
-                              .title = title_of(writer->report, *figure, index),
-                              .group = figure == writer->figures.items ? group : NULL,
-                              .span = writer->figures.count,
-                              .optional = *figure == FIGURE_SAMPLES ? OPTIONAL_OBJECT + 1 : 0,
-                          });
+        table__add_column(table, &(struct table_column){
+                                     .title = title_of(writer->report, *figure, index),
+                                     .group = figure == writer->figures.items ? group : NULL,
+                                     .span = writer->figures.count,
+                                     .optional = optional[*figure],
+                                     .last_resort = *figure != FIGURE_SAMPLES,
+                                 });
     free(group);
 }
 
@@ -189,13 +193,16 @@ void sample_table__write(struct key_columns *keys, size_t most_rows)
     vec_for_each (event, &report->columns)
         add_event_columns(&writer, table, *event);
     vec_for_each (ratio, &report->ratios)
-        table__add_column(table, &(struct table_column){.title = ratio->name});
+        table__add_column(table, &(struct table_column){.title = ratio->name,
+                                                        .optional = OPTIONAL_RATIO,
+                                                        .last_resort = true});
     key_columns__add(keys, table);
     if (report->options->tree)
         list_branches(&writer, LINE_CALLEE, report->tree);
     else
         list_rows(&writer, min_u64(report->rows->count, most_rows));
     table__write(table, writer.lines.count, give_line, &writer);
+    keys->was_narrow |= table__is_cramped(table);
     table__free(table);
     vec_free(&writer.figures);
     vec_free(&writer.lines);

@@ -26,7 +26,8 @@ static void write_next_step(const struct terminal *terminal, const char *path)
 static void write_summary(const struct profile *profile, const char *path,
                           const struct terminal *terminal)
 {
-    const struct report_options options = {.percent_limit = NO_PERCENT_LIMIT, .no_children = true};
+    const struct report_options options = {
+        .percent_limit = NO_PERCENT_LIMIT, .no_children = true, .just_recorded = true};
     struct report *report;
     struct error error;
 

@@ -7,7 +7,10 @@
 
 #define GAP 2
 #define NARROWEST_TEXT 8
-#define COMFORTABLE_TEXT 12 /* for each unit of weight */
+/* For each unit of weight. */
+#define COMFORTABLE_TEXT 12
+#define LEGIBLE_TEXT 4
+#define LEAST_TEXT 2
 
 struct column {
     struct table_column spec;
@@ -20,6 +23,7 @@ struct column {
 struct table {
     const struct terminal *terminal;
     VEC(struct column) columns;
+    size_t longest_group; /* a heading that is wider than its columns is cut to this */
     bool measuring;
     size_t next;    /* the column of the next cell */
     size_t padding; /* spaces owed, and written only if something follows them */
@@ -112,8 +116,6 @@ static size_t span_width(const struct column *columns, size_t count)
 /* Lets each text column have `share` for each unit of weight, and tells whether that fits. */
 static bool fits_with(struct table *table, size_t share)
 {
-    size_t longest_group = table->terminal->width / 4;
-
     vec_for_each (column, &table->columns) {
         size_t allowed = max_u64(share * column->spec.weight, NARROWEST_TEXT);
 
@@ -125,31 +127,59 @@ static bool fits_with(struct table *table, size_t share)
         if (!column->group)
             continue;
         below = span_width(column, column->spec.span);
-        above = min_u64(terminal__text_width(column->group), longest_group);
+        above = min_u64(terminal__text_width(column->group), table->longest_group);
         column->width += above > below ? above - below : 0;
     }
     return span_width(table->columns.items, table->columns.count) <= table->terminal->width;
 }
 
-static bool hide_a_column(struct table *table)
+/* Columns of one rank go together, so all events show the same figures; groups go one by one. */
+static bool hide_a_rank(struct table *table, bool last_resort)
 {
-    struct column *least = NULL;
+    unsigned rank = 0;
 
     vec_for_each (column, &table->columns)
-        if (!column->hidden && column->spec.optional &&
-            (!least || column->spec.optional >= least->spec.optional))
-            least = column;
-    if (least)
-        least->hidden = true;
-    return least;
+        if (!column->hidden && column->spec.last_resort == last_resort)
+            rank = max_u64(rank, column->spec.optional);
+    for (size_t i = table->columns.count; rank && i--;) {
+        struct column *column = &table->columns.items[i];
+
+        if (column->hidden || column->spec.optional != rank ||
+            column->spec.last_resort != last_resort)
+            continue;
+        column->hidden = true;
+        if (column->group)
+            break;
+    }
+    return rank;
+}
+
+/* Gives up figures, then the width of headings. If even that does not help, it gives up nothing. */
+static bool squeeze(struct table *table)
+{
+    size_t longest_group = table->longest_group;
+
+    while (!fits_with(table, LEGIBLE_TEXT) && hide_a_rank(table, true))
+        continue;
+    while (!fits_with(table, LEGIBLE_TEXT) && table->longest_group)
+        table->longest_group--;
+    if (fits_with(table, LEAST_TEXT))
+        return true;
+    table->longest_group = longest_group;
+    vec_for_each (column, &table->columns)
+        column->hidden &= !column->spec.last_resort;
+    return false;
 }
 
 static void choose_widths(struct table *table)
 {
     size_t low = 0, high = UINT32_MAX;
 
-    while (!fits_with(table, COMFORTABLE_TEXT) && hide_a_column(table))
+    table->longest_group = table->terminal->width / 4;
+    while (!fits_with(table, COMFORTABLE_TEXT) && hide_a_rank(table, false))
         continue;
+    if (!squeeze(table))
+        low = high = COMFORTABLE_TEXT;
     while (low < high) {
         size_t middle = low + (high - low + 1) / 2;
 
@@ -203,6 +233,14 @@ bool table__is_narrowed(const struct table *table)
 {
     vec_for_each (column, &table->columns)
         if (column->hidden)
+            return true;
+    return false;
+}
+
+bool table__is_cramped(const struct table *table)
+{
+    vec_for_each (column, &table->columns)
+        if (column->hidden && column->spec.last_resort)
             return true;
     return false;
 }

@@ -10,12 +10,15 @@
 #include <wchar.h>
 
 #include "util/abbreviate.h"
+#include "util/brief_name.h"
 #include "util/parse.h"
 #include "util/text.h"
 
 #define DEFAULT_WIDTH 80
 #define NARROWEST 20
 #define ELLIPSIS "..."
+#define CLONE " [clone "
+#define TREE_LINES " |`<->."
 
 /* A pager that is not installed must not swallow the output. */
 #define PAGER_SCRIPT                                                                               \
@@ -192,10 +195,25 @@ size_t terminal__text_width(const char *text)
     return width;
 }
 
+/* The columns to keep before the dots. A symbol's scopes give way to its own name. */
+static size_t room_of_head(const char *text, size_t room, enum cut cut)
+{
+    const char *name = NULL;
+
+    if (cut == CUT_END || cut == CUT_START)
+        return cut == CUT_END ? room : 0;
+    for (const char *at = text; cut == CUT_SYMBOL && (at = strstr(at, "::")); at += 2)
+        name = at + 2;
+    if (!name)
+        return room / 2;
+    return min_u64(room / 2,
+                   max_u64(strspn(text, TREE_LINES), room - min_u64(room, printable_width(name))));
+}
+
 static size_t write_cut(FILE *out, const char *text, size_t whole, size_t width, enum cut cut)
 {
     size_t dots = min_u64(strlen(ELLIPSIS), width), room = width - dots;
-    size_t head_room = cut == CUT_END ? room : cut == CUT_START ? 0 : room / 2;
+    size_t head_room = room_of_head(text, room, cut);
     const char *rest = text;
     size_t head = head_room ? advance(&rest, head_room) : 0, tail = whole - head;
 
@@ -210,6 +228,27 @@ static size_t write_cut(FILE *out, const char *text, size_t whole, size_t width,
     return head + dots + tail;
 }
 
+/* "f [clone .cold]" becomes "f.cold", as it would be in C. */
+static void shorten_clones(char *name)
+{
+    char *out = name;
+
+    for (const char *in = name; *in;) {
+        size_t length;
+
+        if (!text__starts_with(in, CLONE)) {
+            *out++ = *in++;
+            continue;
+        }
+        in += strlen(CLONE);
+        length = strcspn(in, "]");
+        memmove(out, in, length);
+        out += length;
+        in += length + (in[length] == ']');
+    }
+    *out = '\0';
+}
+
 static size_t write_abbreviated(FILE *out, const char *text, size_t width)
 {
     char *copy = xstrdup(text);
@@ -218,11 +257,16 @@ static size_t write_abbreviated(FILE *out, const char *text, size_t width)
     abbreviate(copy, "<>");
     if (printable_width(copy) > width)
         abbreviate(copy, "()");
+    if (printable_width(copy) > width) {
+        free(copy);
+        copy = brief_name(text);
+        shorten_clones(copy);
+    }
     used = printable_width(copy);
     if (used <= width)
         fputs(copy, out);
     else
-        used = write_cut(out, copy, used, width, CUT_MIDDLE);
+        used = write_cut(out, copy, used, width, CUT_SYMBOL);
     free(copy);
     return used;
 }

@@ -33,7 +33,7 @@ enum cut {
     CUT_END,
     CUT_START,
     CUT_MIDDLE,
-    CUT_SYMBOL, /* template arguments, then parameters, then the middle */
+    CUT_SYMBOL, /* template arguments, then parameters, then scopes or the middle */
 };
 
 struct terminal {
