@@ -187,6 +187,10 @@ END
     assert_contains "$output" "-o FILE"
     run -2 profagg export --format llvm --no-lines -o out
     run -2 profagg export --format folded -o ./profagg.data
+    run -2 profagg export --format folded -i . -o profagg.data
+    assert_contains "$output" "profagg.data is a profile"
+    cp "$TOOLS/make_profile" supplied
+    run -2 profagg export --format folded --binary supplied -o supplied
     run -2 script -qec "$PROFAGG export --format pprof -o -" /dev/null
     assert_contains "$output" "pprof is not text"
     run -0 profagg export --format ' Folded' --agg max -o "it's here"

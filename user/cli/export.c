@@ -1,7 +1,6 @@
 #include "export/export.h"
 
 #include "cli/input.h"
-#include "profile/file.h"
 #include "util/log.h"
 
 struct settings {
@@ -47,7 +46,6 @@ static int run(void *context, char **operands, struct error *error)
 {
     struct settings *settings = context;
     struct export_options *options = &settings->export;
-    char *default_input = PROFILE_DEFAULT_PATH;
     struct naming_options naming;
     struct export_report report = {0};
     struct profile *profile = NULL;
@@ -56,9 +54,6 @@ static int run(void *context, char **operands, struct error *error)
     (void)operands;
     if (result)
         return result;
-    options->inputs = settings->input.paths.count
-                          ? settings->input.paths
-                          : (string_vec){.items = &default_input, .count = 1};
     result = input__load(&settings->input, &naming, &profile, error)
                  ?: export__run(profile, options, &report, error);
     vec_for_each (warning, &report.warnings)

@@ -6,6 +6,7 @@
 #include "analysis/sums.h"
 #include "analysis/warnings.h"
 #include "export/format.h"
+#include "profile/file.h"
 #include "util/format.h"
 #include "util/outfile.h"
 #include "util/same_file.h"
@@ -211,9 +212,12 @@ static void report_file(struct exporter *exporter)
 
 static int protect_inputs(const struct export_job *job, const char *path, struct error *error)
 {
-    vec_for_each (input, &job->options->inputs)
-        if (is_same_file(path, *input))
-            return error__usage(error, "%s is the profile being read; give -o another name", path);
+    if (profile_file__is_at(path))
+        return error__usage(error, "%s is a profile; give -o another name, and -i the one to read",
+                            path);
+    vec_for_each (binary, &job->options->naming.binaries)
+        if (is_same_file(path, *binary))
+            return error__usage(error, "%s was given as a --binary; give -o another name", path);
     if (job->binary && is_same_file(path, job->binary->path))
         return error__usage(error, "%s is the recorded binary; give -o another name", path);
     return 0;

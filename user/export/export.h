@@ -35,7 +35,6 @@ struct export_options {
     u64 gcc;           /* the major version that will read the profile, or 0 */
     int addresses;     /* enum autofdo_addresses, or NOT_CHOSEN */
     struct naming_options naming;
-    string_vec inputs; /* the profiles that were read, which no output may replace */
 };
 
 /* What to tell the user, as outside text. Release it with export_report__clear(). */

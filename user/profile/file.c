@@ -3,6 +3,7 @@
 #include <endian.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 #include <zstd.h>
@@ -229,4 +230,19 @@ int profile_file__read(const char *path, struct profile **profile, struct error 
     result = read_profile(fd, path, profile, error);
     close(fd);
     return result;
+}
+
+bool profile_file__is_at(const char *path)
+{
+    char magic[sizeof(MAGIC)] = "";
+    struct stat status;
+    bool has_start;
+    int fd;
+
+    if (strcmp(path, "-") == 0 || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC | O_NOCTTY);
+    has_start = fd >= 0 && read(fd, magic, sizeof(magic)) == sizeof(magic);
+    file__close(&fd);
+    return has_start && memcmp(magic, MAGIC, sizeof(magic)) == 0;
 }

@@ -24,3 +24,6 @@ int profile_file__save(const struct profile *profile, const char *path, struct e
  * on failure. Gives -ENOEXEC if the file is no profile at all, and -EBADMSG if it is damaged.
  */
 int profile_file__read(const char *path, struct profile **profile, struct error *error);
+
+/* Whether `path` is a regular file that starts as a profile does, so that no output replaces it. */
+bool profile_file__is_at(const char *path);
