@@ -156,18 +156,43 @@ object /gone/cool build_id=cd34 flags=executable
 symbol cool 0x10 4
 frame cool cool c.c 2 decl_line=1
 sample cycles 9 cool
-object /gone/libhot.so build_id=ef56
+object /gone/libhot.so.1.20 build_id=ef56
 symbol shared 0x10 4
 frame shared shared s.c 2 decl_line=1
 sample cycles 81 shared
 END
     run -0 profagg export --format llvm -o out
     assert_contains "$output" "/gone/app (10.0% of the event)"
-    run -0 profagg export --format llvm --binary libhot.so -o out
-    assert_lacks "$output" "not used"
-    assert_equal "$(cat out)" $'shared:81:0\n 1: 81'
-    run -1 profagg export --format llvm --binary libcold.so -o out
-    assert_contains "$output" "/gone/libhot.so (build ID ef56)"
+    assert_lacks "$output" "other builds"
+    for name in libhot.so libhot.so.1 /gone/libhot.so.1.20; do
+        run -0 profagg export --format llvm --binary $name -o out
+        assert_lacks "$output" "not used"
+        assert_equal "$(cat out)" $'shared:81:0\n 1: 81'
+    done
+    run -1 profagg export --format llvm --binary libhot.so.1.2 -o out
+    assert_contains "$output" "/gone/libhot.so.1.20 (build ID ef56)"
+}
+
+@test "of a daemon's windows that span two builds one is exported, and --since picks the later" {
+    mkdir windows
+    for minute in 0 1; do
+        make_profile "event cycles" <<<"sample cycles 30 hot+4"
+        mv profagg.data windows/profagg-20250131T140${minute}00.000Z-60000ms-$minute.data
+    done
+    "$TOOLS/make_profile" windows/profagg-20250131T140200.000Z-60000ms-2.data <<'END'
+event cycles
+object /gone/app build_id=cd34 flags=executable
+symbol hot 0x1100 0x100
+frame hot+4 hot /src/app.c 13 decl_line=10
+sample cycles 40 hot+4
+END
+    run -0 profagg export -i windows --format llvm -o out
+    assert_contains "$output" "other builds of app have 40.0% of cycles and are left out"
+    assert_contains "$output" "the one with build ID ab12"
+    assert_equal "$(cat out)" $'hot:60:0\n 2: 60'
+    run -0 profagg export -i windows --since 2025-01-31T14:02Z --format llvm -o out
+    assert_lacks "$output" "other builds"
+    assert_equal "$(cat out)" $'hot:40:0\n 3: 40'
 }
 
 @test "an export that would be empty is an error, in every format" {

@@ -1,5 +1,6 @@
 #include "export/binary.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <string.h>
 
@@ -63,11 +64,19 @@ static bool is_executable(const struct profile *profile, u32 object, const void 
     return profile->objects.items[object].flags & OBJECT_EXECUTABLE;
 }
 
+/* Programs link with libz.so and load libz.so.1, which are symlinks to the recorded libz.so.1.3. */
+static bool is_called(const char *recorded, const char *name)
+{
+    return strcmp(recorded, name) == 0 ||
+           (strstr(name, ".so") && text__starts_with(recorded, name) &&
+            recorded[strlen(name)] == '.' && isdigit((u8)recorded[strlen(name) + 1]));
+}
+
 static bool has_name(const struct profile *profile, u32 object, const void *name)
 {
     const char *path = path_of(profile, object);
 
-    return strcmp(path, name) == 0 || strcmp(text__base_name(path), name) == 0;
+    return is_called(path, name) || is_called(text__base_name(path), name);
 }
 
 static bool has_layout(const struct profile *profile, u32 index, const void *wanted)
@@ -232,6 +241,26 @@ static void open_file(struct binary *binary)
         descriptor__path(binary->fd) ?: xstrdup(path_of(binary->profile, binary->object));
 }
 
+static u64 weigh_other_builds(const struct profile *profile, const struct builds *builds,
+                              u32 object)
+{
+    const char *name = text__base_name(path_of(profile, object));
+    bool *is_counted = xcalloc(profile->objects.count, sizeof(*is_counted));
+    u64 weight = 0;
+
+    is_counted[builds->first[object]] = true;
+    for (u32 i = 0; i < profile->objects.count; i++) {
+        u32 build = builds->first[i];
+
+        if (build == NONE || is_counted[build] || !has_name(profile, i, name))
+            continue;
+        is_counted[build] = true;
+        weight = saturating_add(weight, builds->weights[build]);
+    }
+    free(is_counted);
+    return weight;
+}
+
 static struct binary *new_binary(const struct profile *profile, const struct naming_options *naming,
                                  const struct builds *builds, u32 object)
 {
@@ -241,6 +270,7 @@ static struct binary *new_binary(const struct profile *profile, const struct nam
     binary->profile = profile;
     binary->naming = naming;
     binary->object = object;
+    binary->in_other_builds = weigh_other_builds(profile, builds, object);
     binary->totals = xcalloc(profile->events.count, sizeof(*binary->totals));
     binary->profile_totals = sums__by_event(profile);
     gather_locations(binary, builds, by_location);

@@ -28,6 +28,7 @@ struct binary {
     struct tally *counts;                  /* see binary__count() */
     struct tally *totals;                  /* by event, as recorded */
     struct tally *profile_totals;          /* the same for the whole profile */
+    u64 in_other_builds; /* the total of the event that chose it, in other files of its name */
 };
 
 /*

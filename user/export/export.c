@@ -11,6 +11,7 @@
 #include "util/outfile.h"
 #include "util/same_file.h"
 #include "util/shell.h"
+#include "util/text.h"
 
 #define FILE_MODE 0666
 
@@ -123,6 +124,24 @@ static int check_calls(const struct exporter *exporter, struct error *error)
                       "no traced call returned; trace for longer, or other functions with -f");
 }
 
+/* A daemon's windows may span a deployment, and the hottest build need not be the latest. */
+static void warn_of_other_builds(struct export_job *job)
+{
+    const struct binary *binary = job->binary;
+    const struct profile_object *object = &job->profile->objects.items[binary->object];
+    struct tally others = {.total = binary->in_other_builds};
+
+    if (others.total)
+        export_job__warn(
+            job,
+            "other builds of %s have %.1f%% of %s and are left out; this export is of the one with "
+            "%s%s, and --binary FILE or --since picks another",
+            text__base_name(profile__string(job->profile, object->path)),
+            tally__percent(&others, &binary->profile_totals[job->event], PERCENT_GLOBAL_PERIOD),
+            event__name(job->profile, job->event), object->build_id ? "build ID " : "no build ID",
+            profile__string(job->profile, object->build_id));
+}
+
 static int choose_samples(struct exporter *exporter, struct error *error)
 {
     struct export_job *job = &exporter->job;
@@ -138,9 +157,10 @@ static int choose_samples(struct exporter *exporter, struct error *error)
     if (!exporter->format->one_binary)
         return 0;
     result = binary__choose(job->profile, &job->options->naming, job->event, &job->binary, error);
-    if (!result && first_event_with_samples(job, job->binary->totals) == NONE)
-        return no_samples(job, error);
-    return result;
+    if (result)
+        return result;
+    warn_of_other_builds(job);
+    return first_event_with_samples(job, job->binary->totals) == NONE ? no_samples(job, error) : 0;
 }
 
 /* FILE.EVENT, with a number added if two events would give one name. */
