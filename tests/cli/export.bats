@@ -110,6 +110,19 @@ END
     llvm-profdata show --sample out
 }
 
+@test "a constructor's clone is added to it, though g++ declares the clone under another name" {
+    make_profile "event misses" <<'END'
+symbol _ZN3BigC1Ei 0x2000 0x10
+symbol _ZN3BigC2Ei.constprop.0 0x2100 0x10
+frame _ZN3BigC1Ei _ZN3BigC2Ei big.cc 6 decl_line=5
+frame _ZN3BigC2Ei.constprop.0 _ZN3BigC4Ei big.cc 6 decl_line=5
+sample misses 30 _ZN3BigC1Ei
+sample misses 20 _ZN3BigC2Ei.constprop.0
+END
+    profagg export --format llvm -o out
+    assert_equal "$(cat out)" $'_ZN3BigC2Ei:50:0\n 1: 50'
+}
+
 @test "GCC 12 gets one count for a line, and GCC 13 one for each discriminator" {
     make_profile "event misses" <<'END'
 frame hot+20 hot /src/app.c 12 decl_line=10 discriminator=33

@@ -52,9 +52,20 @@ static u32 add_node(struct grower *grower, u32 parent, struct source_key key, co
     return number;
 }
 
+/* g++ declares a constructor as C4, which is the name of no code, and compiles it as C1 or C2. */
+static bool is_variant_of(const char *symbol, const char *declared)
+{
+    size_t at = 0;
+
+    while (declared[at] && declared[at] == symbol[at])
+        at++;
+    return at && strchr("CD", declared[at - 1]) && declared[at] == '4' && symbol[at] &&
+           text__starts_with(symbol + at + 1, declared + at + 1);
+}
+
 /*
- * The debug info has the name that the compiler knows, where the symbol may be an alias. But some
- * functions, such as g++'s statics, have their mangled name only in the symbol.
+ * The debug info has the name that the compiler knows, where the symbol may be an alias. But g++'s
+ * statics, and its clones of constructors and destructors, have that name only in the symbol.
  */
 static const char *function_name(const struct profile *profile,
                                  const struct profile_location *location)
@@ -64,7 +75,8 @@ static const char *function_name(const struct profile *profile,
     const char *symbol = profile__string(profile, profile->symbols.items[location->symbol].name);
     const char *declared = profile__string(profile, outermost);
 
-    if (!*declared || (text__starts_with(symbol, "_Z") && !text__starts_with(declared, "_Z")))
+    if (!*declared || (text__starts_with(symbol, "_Z") &&
+                       (!text__starts_with(declared, "_Z") || is_variant_of(symbol, declared))))
         return symbol;
     return declared;
 }
