@@ -87,6 +87,21 @@ window() {
     assert_equal "$(figure hot cycles samples -i old -i new --since @2500)" 2
 }
 
+@test "a recording that is also in a copy or a sum is said to be counted twice" {
+    app_profile a.data 'profile start_time=1000 host=one' 'sample cycles 1 hot'
+    app_profile b.data 'profile start_time=1000 host=two' 'sample cycles 2 hot'
+    app_profile c.data 'profile start_time=1001 host=one' 'sample cycles 4 hot'
+    cp c.data copy
+    run -0 profagg merge -o sum ./*.data
+    assert_lacks "$output" warning
+    run -0 profagg report -i c.data -i copy
+    assert_contains "$output" "counted twice: copy"
+    run -0 profagg report -i a.data -i sum
+    assert_contains "$output" "counted twice: sum"
+    run -0 profagg report -i sum -i a.data
+    assert_contains "$output" "counted twice: a.data"
+}
+
 @test "a failed merge says why and keeps the earlier output" {
     mkdir runs empty
     app_profile runs/a 'sample cycles 1 hot'

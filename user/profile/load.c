@@ -22,8 +22,9 @@ struct loader {
     struct profile *first; /* held back, since a lone profile needs no merging */
     struct merger *merger; /* from the second profile on */
     struct keyset *files;  /* the file_id of each that was read */
+    struct keyset *starts; /* see starts_with_another() */
     u64 earliest, latest;  /* of the profiles outside the period; `latest` is 0 if there are none */
-    struct oddity repeated, foreign, beside_windows, vanished;
+    struct oddity repeated, overlapping, foreign, beside_windows, vanished;
 };
 
 struct file_id {
@@ -64,6 +65,25 @@ static bool is_in_period(struct loader *loader, u64 start, u64 end)
     return false;
 }
 
+/*
+ * A copy of a profile, and a sum that begins with it, start in the same nanosecond as it does. Two
+ * hosts may do so by chance, but a sum of several hosts names none.
+ */
+static bool starts_with_another(struct loader *loader, const struct profile *profile)
+{
+    char *on_any = xasprintf("%" PRIu64, profile->start_time), *on_none = xasprintf("%s ", on_any);
+    char *on_this = xasprintf("%s%s", on_none, profile__string(profile, profile->host));
+    bool is_known = keyset__find(loader->starts, on_this) != NONE ||
+                    keyset__find(loader->starts, profile->host ? on_none : on_any) != NONE;
+
+    keyset__add(loader->starts, on_any, NULL);
+    keyset__add(loader->starts, on_this, NULL);
+    free(on_any);
+    free(on_none);
+    free(on_this);
+    return is_known && profile->start_time;
+}
+
 /* Takes over `profile`. */
 static int add_profile(struct loader *loader, const char *path, struct profile *profile)
 {
@@ -75,6 +95,8 @@ static int add_profile(struct loader *loader, const char *path, struct profile *
         keyset__add(loader->files, &id, &is_new);
     if (!is_new)
         note(&loader->repeated, path);
+    else if (starts_with_another(loader, profile))
+        note(&loader->overlapping, path);
     if (!loader->first && !loader->merger) {
         loader->first = profile;
         return 0;
@@ -225,6 +247,8 @@ static int finish(struct loader *loader, struct profile **profile)
     *profile = loader->merger ? merger__finish(loader->merger) : loader->first;
     loader->first = NULL;
     tell(*profile, &loader->repeated, "read and counted more than once");
+    tell(*profile, &loader->overlapping,
+         "starts with the same recording as an earlier input, which is thus counted twice");
     tell(*profile, &loader->foreign, "left out as not a profagg profile");
     tell(*profile, &loader->beside_windows, "left out as not one of the daemon's windows");
     tell(*profile, &loader->vanished, "deleted before it could be read");
@@ -244,6 +268,7 @@ int profiles__load(const struct load_request *request, struct profile **profile,
     struct loader loader = {.request = request,
                             .error = error,
                             .files = keyset__new(sizeof(struct file_id)),
+                            .starts = keyset__new(0),
                             .earliest = UINT64_MAX};
     int result = 0;
 
@@ -261,7 +286,9 @@ int profiles__load(const struct load_request *request, struct profile **profile,
     profile__free(loader.first);
     merger__free(loader.merger);
     keyset__free(loader.files);
+    keyset__free(loader.starts);
     free(loader.repeated.example);
+    free(loader.overlapping.example);
     free(loader.foreign.example);
     free(loader.beside_windows.example);
     free(loader.vanished.example);
