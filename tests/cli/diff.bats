@@ -76,6 +76,7 @@ rows() {
     assert_equal "$(rows 'select(.after_line == 18) | .events.cycles.after.percent | round' before.data after.data -s line --percent-type local-hits)" '[33]'
     run -0 profagg diff --sort line before.data after.data
     assert_contains "$output" "app.c:12->15"
+    assert_contains "$output" "Lines are matched by their place"
 }
 
 @test "values follow the rule, and exact counts have no noise" {

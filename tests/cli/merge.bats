@@ -102,6 +102,21 @@ window() {
     assert_contains "$output" "counted twice: a.data"
 }
 
+@test "a raw code is said to depend on the CPU model when it is matched across hosts" {
+    for file in one two one.again; do
+        app_profile $file "profile host=${file%.*}" 'event r1c2 meaning="cpu/config=0x1c2/"' \
+            'sample r1c2 1 hot'
+    done
+    for command in merge diff; do
+        run -0 profagg $command one two
+        assert_contains "$output" "warning: r1c2 is"
+        assert_contains "$output" "by its raw code"
+        assert_lacks "$output" "warning: cycles"
+        run -0 profagg $command one one.again
+        assert_lacks "$output" warning
+    done
+}
+
 @test "a failed merge says why and keeps the earlier output" {
     mkdir runs empty
     app_profile runs/a 'sample cycles 1 hot'

@@ -1,6 +1,7 @@
 #include "analysis/diff.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "analysis/sums.h"
 #include "analysis/warnings.h"
@@ -97,6 +98,20 @@ static int pair_events(struct diff *diff, const struct figure_options *options, 
     free(rules);
     free(matches);
     return result;
+}
+
+static void warn_of_raw_events(struct diff *diff)
+{
+    const struct profile *before = diff->profiles[BEFORE], *after = diff->profiles[AFTER];
+
+    if (strcmp(profile__string(before, before->host), profile__string(after, after->host)) == 0)
+        return;
+    vec_for_each (event, &diff->events)
+        if (event__is_raw(before, event->index[BEFORE]))
+            vec_push(&diff->warnings,
+                     xasprintf("%s is compared between hosts by its raw code, which is right only "
+                               "if they have the same CPU model",
+                               event->name));
 }
 
 /* Where a row's or function's two tallies of an event are. */
@@ -222,6 +237,7 @@ int diff__new(const struct profile *before, const struct profile *after, enum di
         diff__free(made);
         return result;
     }
+    warn_of_raw_events(made);
     make_rows(made);
     *diff = made;
     return 0;

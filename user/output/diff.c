@@ -164,6 +164,10 @@ void diff_view__write_text(const struct diff_view *view, const struct terminal *
                     xasprintf("Delta is the change in share (%s), and Value in the amount. %c is "
                               "within sampling noise.",
                               percent_type_names[view->diff->percent_type], NOISE_MARK));
+    if (view->diff->level == DIFF_BY_LINE)
+        write_paragraph(terminal, "",
+                        xstrdup("Lines are matched by their place in the function, so those below "
+                                "an edit in it are matched wrongly."));
     table__free(table);
     vec_free(&rows.shown);
 }

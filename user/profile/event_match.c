@@ -34,3 +34,8 @@ u32 *events__match(const struct profile *into, const struct profile *from)
     free(taken);
     return matches;
 }
+
+bool event__is_raw(const struct profile *profile, u32 event)
+{
+    return strstr(profile__string(profile, profile->events.items[event].meaning), "/config=");
+}

@@ -9,3 +9,7 @@
  * No event is matched twice; where there is a choice, equal names go together.
  */
 u32 *events__match(const struct profile *into, const struct profile *from);
+
+/* Whether all that is known of the event is a PMU's code, which each CPU model uses in its own way.
+ */
+bool event__is_raw(const struct profile *profile, u32 event);

@@ -4,6 +4,7 @@
 
 #include "profile/builder.h"
 #include "profile/check.h"
+#include "profile/event_match.h"
 #include "profile/merge_events.h"
 #include "util/saturate.h"
 
@@ -382,10 +383,17 @@ static void tell_differences(const struct merger *merger)
 {
     struct profile *sum = merger->sum;
 
-    for (size_t i = 0; i < sum->events.count; i++)
+    for (u32 i = 0; i < sum->events.count; i++) {
+        const char *name = profile__string(sum, sum->events.items[i].name);
+
         if (merger->measured_in[i] && merger->measured_in[i] < merger->added)
-            profile__notice(sum, "only some of the merged profiles measured %s",
-                            profile__string(sum, sum->events.items[i].name));
+            profile__notice(sum, "only some of the merged profiles measured %s", name);
+        if (merger->measured_in[i] > 1 && !sum->host && event__is_raw(sum, i))
+            profile__notice(sum,
+                            "%s is added up over several hosts by its raw code, which is right "
+                            "only if they have the same CPU model",
+                            name);
+    }
     if (merger->with_stacks && merger->with_stacks < merger->added)
         profile__notice(sum, "only some of the merged profiles have call stacks");
     if (merger->mismatched != NONE)
