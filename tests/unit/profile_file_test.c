@@ -1,3 +1,4 @@
+#include <elf.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -5,6 +6,7 @@
 #include "profile/check.h"
 #include "profile/file.h"
 #include "profile/message.h"
+#include "symbols/layout.h"
 #include "tests/unit/profile_dump.h"
 #include "tests/unit/synthetic.h"
 #include "tests/unit/unit.h"
@@ -323,6 +325,34 @@ TEST(a_flood_of_tiny_fields_is_refused)
     free(message);
 }
 
+/* Stored profiles find a binary that has no build ID by this value, so it is part of the format. */
+static void the_fingerprint_of_a_file_never_changes(void **state)
+{
+    static struct {
+        Elf64_Ehdr header;
+        Elf64_Phdr segment;
+        u8 code[200000];
+    } file = {
+        {.e_ident = {ELFMAG0, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+         .e_type = ET_EXEC,
+         .e_phoff = sizeof(Elf64_Ehdr),
+         .e_phentsize = sizeof(Elf64_Phdr),
+         .e_phnum = 1},
+        {.p_type = PT_LOAD, .p_flags = PF_X, .p_vaddr = 0x400000, .p_filesz = 150000},
+        "code",
+    };
+    int fd = memfd_create("binary", MFD_CLOEXEC);
+    struct layout layout;
+    struct error error;
+
+    (void)state;
+    assert_int_equal(write(fd, &file, sizeof(file)), sizeof(file));
+    assert_int_equal(layout__read(fd, &layout, &error), 0);
+    assert_string_equal(layout.fingerprint, "5d8bf1b91bd6f2e00e0580f15b908110");
+    layout__clear(&layout);
+    close(fd);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -337,6 +367,7 @@ int main(void)
         cmocka_unit_test(the_depth_of_stacks_is_limited),
         cmocka_unit_test(messages_written_by_hand),
         cmocka_unit_test(a_flood_of_tiny_fields_is_refused),
+        cmocka_unit_test(the_fingerprint_of_a_file_never_changes),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
