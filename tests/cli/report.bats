@@ -292,3 +292,22 @@ END
     refused 1 "record with -g" --tree
     refused 2 "traced calls" --sort stddev
 }
+
+@test "a template function is found by the short names that a terminal shows" {
+    given <<'END'
+event cycles
+object /bin/app
+symbol _Z3sumIlET_PKS0_m 0x1000 16
+symbol _ZN4GridIiE4fillEi.isra.0 0x2000 16
+symbol _Znwm 0x3000 16
+sample cycles 1 0x1000
+sample cycles 2 0x2000
+sample cycles 3 0x3000
+END
+    local pair
+    for pair in sum=1 "long sum=1" "long sum<...>(...)=1" Grid::fill=2 Grid::fill.isra.0=2 \
+        "Grid<...>::fill(int)=2" "operator new=3"; do
+        assert_equal "$pair $(query '[.rows[].events.cycles.samples]' -S "${pair%=*}")" "$pair [${pair#*=}]"
+    done
+    refused 1 "no symbol" -S new
+}

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include "util/abbreviate.h"
 #include "util/parse.h"
 #include "util/text.h"
 
@@ -125,15 +126,34 @@ struct symbol_matcher {
     const struct profile *profile;
     struct names *names;
     struct patterns patterns;
-    u8 *verdicts; /* by string_id: 0 until known, then 1 + whether it matched */
+    u8 *verdicts;           /* by string_id: 0 until known, then 1 + whether it matched */
+    string_vec short_names; /* kept for the patterns' suggestions */
 };
+
+/* By the name that narrow output shows, with or without a template function's return type. */
+static bool short_name_matches(struct symbol_matcher *matcher, const char *readable)
+{
+    char *name = abbreviate__fully(readable);
+    const char *after_type = strrchr(name, ' ');
+    bool matches = patterns__match(&matcher->patterns, name);
+
+    vec_push(&matcher->short_names, name);
+    if (after_type && !strstr(name, "operator ") && !strpbrk(after_type, ">)"))
+        matches |= patterns__match(&matcher->patterns, after_type + 1);
+    return matches;
+}
 
 static bool symbol_matches(struct symbol_matcher *matcher, string_id name)
 {
     if (!matcher->verdicts[name]) {
-        bool matches = patterns__match(&matcher->patterns, names__readable(matcher->names, name));
+        const char *readable = names__readable(matcher->names, name);
+        const char *raw = profile__string(matcher->profile, name);
+        bool matches = patterns__match(&matcher->patterns, readable);
 
-        matches |= patterns__match(&matcher->patterns, profile__string(matcher->profile, name));
+        if (strcmp(raw, readable) != 0) {
+            matches |= patterns__match(&matcher->patterns, raw);
+            matches |= short_name_matches(matcher, readable);
+        }
         matcher->verdicts[name] = 1 + matches;
     }
     return matcher->verdicts[name] > 1;
@@ -170,8 +190,10 @@ static string_vec split_symbols(const string_vec *lists)
                 continue;
             *c = '\0';
             item = parse__trim(item);
-            if (*item)
-                vec_push(&items, xstrdup(item));
+            if (*item) /* it may have been copied from narrow output */
+                vec_push(&items, strstr(item, "<...>") || strstr(item, "(...)")
+                                     ? abbreviate__fully(item)
+                                     : xstrdup(item));
             item = c + 1;
         }
         free(copy);
@@ -184,8 +206,11 @@ static int choose_locations(const struct profile *profile, struct names *names,
                             struct error *error)
 {
     string_vec symbols = split_symbols(&options->symbols);
-    struct symbol_matcher matcher = {profile, names, patterns__new("symbol", &symbols),
-                                     xcalloc(keyset__count(profile->strings), 1)};
+    struct symbol_matcher matcher = {profile,
+                                     names,
+                                     patterns__new("symbol", &symbols),
+                                     xcalloc(keyset__count(profile->strings), 1),
+                                     {0}};
     bool *objects = xcalloc(profile->objects.count, sizeof(*objects));
     int result = choose_objects(profile, &options->objects, objects, error);
 
@@ -198,6 +223,7 @@ static int choose_locations(const struct profile *profile, struct names *names,
     free(objects);
     free(matcher.verdicts);
     result = patterns__finish(&matcher.patterns, result, error);
+    string_vec__free(&matcher.short_names);
     string_vec__free(&symbols);
     return result;
 }

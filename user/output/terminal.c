@@ -10,14 +10,12 @@
 #include <wchar.h>
 
 #include "util/abbreviate.h"
-#include "util/brief_name.h"
 #include "util/parse.h"
 #include "util/text.h"
 
 #define DEFAULT_WIDTH 80
 #define NARROWEST 20
 #define ELLIPSIS "..."
-#define CLONE " [clone "
 #define TREE_LINES " |`<->."
 
 /* A pager that is not installed must not swallow the output. */
@@ -228,27 +226,6 @@ static size_t write_cut(FILE *out, const char *text, size_t whole, size_t width,
     return head + dots + tail;
 }
 
-/* "f [clone .cold]" becomes "f.cold", as it would be in C. */
-static void shorten_clones(char *name)
-{
-    char *out = name;
-
-    for (const char *in = name; *in;) {
-        size_t length;
-
-        if (!text__starts_with(in, CLONE)) {
-            *out++ = *in++;
-            continue;
-        }
-        in += strlen(CLONE);
-        length = strcspn(in, "]");
-        memmove(out, in, length);
-        out += length;
-        in += length + (in[length] == ']');
-    }
-    *out = '\0';
-}
-
 static size_t write_abbreviated(FILE *out, const char *text, size_t width)
 {
     char *copy = xstrdup(text);
@@ -259,8 +236,7 @@ static size_t write_abbreviated(FILE *out, const char *text, size_t width)
         abbreviate(copy, "()");
     if (printable_width(copy) > width) {
         free(copy);
-        copy = brief_name(text);
-        shorten_clones(copy);
+        copy = abbreviate__fully(text);
     }
     used = printable_width(copy);
     if (used <= width)

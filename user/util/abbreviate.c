@@ -3,10 +3,13 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "util/brief_name.h"
+#include "util/text.h"
 #include "util/types.h"
 
 #define OPERATOR "operator"
 #define DOTS "..."
+#define CLONE " [clone "
 
 /* Whether a bracket at `end` opens a list, rather than being an operator or an arrow. */
 static bool follows_name(const char *start, const char *end)
@@ -51,4 +54,33 @@ void abbreviate(char *text, const char brackets[2])
         }
     }
     *out = '\0';
+}
+
+/* "f [clone .cold]" becomes "f.cold", as it would be in C. */
+static void shorten_clones(char *name)
+{
+    char *out = name;
+
+    for (const char *in = name; *in;) {
+        size_t length;
+
+        if (!text__starts_with(in, CLONE)) {
+            *out++ = *in++;
+            continue;
+        }
+        in += strlen(CLONE);
+        length = strcspn(in, "]");
+        memmove(out, in, length);
+        out += length;
+        in += length + (in[length] == ']');
+    }
+    *out = '\0';
+}
+
+char *abbreviate__fully(const char *name)
+{
+    char *brief = brief_name(name);
+
+    shorten_clones(brief);
+    return brief;
 }

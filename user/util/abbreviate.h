@@ -6,3 +6,6 @@
  * name with "...", so that what remains is the function's own name and its scopes.
  */
 void abbreviate(char *text, const char brackets[2]);
+
+/* The shortest form: brief_name(), with clone suffixes as in C. The caller frees it. */
+char *abbreviate__fully(const char *name);
