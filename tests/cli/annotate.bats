@@ -316,6 +316,7 @@ END
 
 @test "annotate: text fits the terminal, and has colour only when asked" {
     assert_between "$(COLUMNS=60 profagg annotate -i "$RECORDED" | wc -L)" 50 60
+    assert_equal "$(COLUMNS=55 profagg annotate -i "$RECORDED" | grep '^>' | wc -L)" 55
     assert_lacks "$(stores)" $'\e'
     assert_contains "$(COLUMNS=60 stores)" "Percent Max"
     assert_contains "$(COLUMNS=40 stores)" "note: a wider terminal"

@@ -7,6 +7,7 @@
 #include "analysis/warnings.h"
 #include "symbols/function_code.h"
 #include "symbols/probe.h"
+#include "util/abbreviate.h"
 
 static const struct tally *tallies_at(const struct annotations *annotations, u32 location)
 {
@@ -103,11 +104,13 @@ static int decode_function(struct annotations *annotations, u32 symbol, const u3
         result = add_function(annotations, symbol, locations, &instructions, error);
     if (result == -EFBIG)
         error__append(error, ", which is %d MiB", ANNOTATED_MAX_BYTES >> 20);
-    if (result)
-        result =
-            error__set(error, -result, "cannot annotate %.300s: %s",
-                       names__readable(annotations->names, profile->symbols.items[symbol].name),
-                       error->message);
+    if (result) {
+        char *name = abbreviate__fully(
+            names__readable(annotations->names, profile->symbols.items[symbol].name));
+
+        result = error__set(error, -result, "cannot annotate %.300s: %s", name, error->message);
+        free(name);
+    }
     instructions__free(&instructions);
     vec_free(&sampled);
     return result;

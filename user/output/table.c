@@ -171,6 +171,21 @@ static bool squeeze(struct table *table)
     return false;
 }
 
+/* Shares are whole numbers, so they leave a few columns of the terminal over. */
+static void give_out_rest(struct table *table)
+{
+    size_t room = table->terminal->width;
+    size_t rest = room - min_u64(room, span_width(table->columns.items, table->columns.count));
+
+    for (size_t i = table->columns.count; i--;) {
+        struct column *column = &table->columns.items[i];
+        size_t more = min_u64(rest, column->wanted - min_u64(column->wanted, column->width));
+
+        column->width += column->hidden ? 0 : more;
+        rest -= column->hidden ? 0 : more;
+    }
+}
+
 static void choose_widths(struct table *table)
 {
     size_t low = 0, high = UINT32_MAX;
@@ -189,6 +204,7 @@ static void choose_widths(struct table *table)
             high = middle - 1;
     }
     fits_with(table, low);
+    give_out_rest(table);
 }
 
 static void write_headings(struct table *table)
