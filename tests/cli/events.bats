@@ -70,7 +70,8 @@ assert_refused() {
 
 @test "regrouping is announced only when something changed" {
     assert_contains "$(notices intel '{cycles,topdown-retiring}')" '{slots,cycles,topdown-retiring}'
-    assert_contains "$(notices intel '{cycles,msr/tsc/}')" 'regrouped'
+    assert_contains "$(notices intel '{cycles,uncore_imc_0/read/}')" 'regrouped'
+    assert_groups intel '{cycles,msr/tsc/}' '{cycles,msr/tsc/}'
     assert_equal "$(notices intel 'cycles,instructions,{slots,topdown-retiring},faults')" ''
 }
 
@@ -147,6 +148,12 @@ assert_refused() {
     assert_attrs amd cycles,cycles:p exclude_guest '1, 0'
     assert_attrs intel '{cycles,faults}:DS,{branches,cs}' 'pinned leader_samples' \
         '1 true, 0 true, 0 false, 0 false'
+}
+
+@test "--all-user and --all-kernel set the mode of every event that can have one" {
+    assert_attrs intel cycles,faults:k,msr/tsc/ 'exclude_user exclude_kernel' '0 1, 0 1, 0 0' --all-user
+    assert_attrs intel cycles 'exclude_user exclude_kernel' '1 0' --all-kernel
+    run -2 profagg record --dry-run --all-user --all-kernel
 }
 
 @test "a term overrides -F and -c, and irregular events never take a frequency" {

@@ -122,6 +122,15 @@ assert_millions() {
     assert_contains "$(profagg report 2>&1)" 'starved never ran'
 }
 
+@test "a gap between the counter and the samples is reported" {
+    scenario arm64 pmu
+    recorded late
+    assert_equal "$(event instructions:u gap)" \
+        $(($(event instructions:u count) - $(event instructions:u total)))
+    assert_between "$(event instructions:u gap)" 10000000 21000000
+    assert_contains "$(profagg report 2>&1)" 'instructions:u has a gap'
+}
+
 @test "throttling of a hardware event is reported" {
     scenario arm64 pmu
     recorded throttled

@@ -26,6 +26,14 @@ rows_by() {
     assert_faults 0 200
 }
 
+@test "perf's -F 99 -a -g records stacks of the whole machine" {
+    scenario amd64 system
+    recorded perf_habit
+    assert_equal "$(event cycles frequency)" 99
+    assert_between "$(event cycles samples)" 1 1e9
+    assert_contains "$(profagg export --format folded -o -)" ';'
+}
+
 @test "leader sampling works system-wide" {
     scenario amd64 system
     recorded leader

@@ -1,3 +1,4 @@
+#include "cli/perf_options.h"
 #include "cli/record_options.h"
 #include "output/plan.h"
 #include "output/status_line.h"
@@ -15,8 +16,9 @@ struct record_settings {
     struct target_options target;
     struct sampling_options sampling;
     struct naming_options naming;
+    struct perf_options perf;
     const char *output, *sysfs;
-    bool quiet, dry_run, json, ignored;
+    bool quiet, dry_run, json;
 };
 
 #define FIELD(name) offsetof(struct record_settings, name)
@@ -30,9 +32,6 @@ static const struct option_spec output_options[] = {
     {0, "json", OPTION_FLAG, FIELD(json), .help = "with --dry-run: print them as JSON"},
     {0, "sysfs", OPTION_TEXT, FIELD(sysfs), "DIR",
      .help = "with --dry-run: plan for the machine whose /sys is DIR"},
-    {'B', "no-buildid", OPTION_FLAG, FIELD(ignored), .help = NULL},
-    {'N', "no-buildid-cache", OPTION_FLAG, FIELD(ignored), .help = NULL},
-    {0, "no-bpf-event", OPTION_FLAG, FIELD(ignored), .help = NULL},
     {0},
 };
 
@@ -130,6 +129,8 @@ static int run(void *opaque, char **operands, struct error *error)
                                    "use 'profagg report --json'");
     result = target_options__resolve(&settings->target, operands, &target, error);
     if (!result)
+        result = perf_options__check(&settings->perf, error);
+    if (!result)
         result = sampling_options__resolve(&settings->sampling, DEFAULT_FREQUENCY, settings->sysfs,
                                            &options, error);
     if (!result && settings->dry_run)
@@ -166,6 +167,7 @@ const struct command record_command = {
             {"Events and stacks", sampling_option_specs, FIELD(sampling)},
             {"Output", output_options, 0},
             {"Names", naming_option_specs, FIELD(naming)},
+            {NULL, perf_option_specs, FIELD(perf)},
             {0},
         },
     .runs_command = true,

@@ -35,6 +35,8 @@ const struct option_spec sampling_option_specs[] = {
      .help = "record call stacks by the best method that this kernel allows"},
     {0, "call-graph", OPTION_TEXT, SAMPLING(call_graph), "fp|dwarf",
      .help = "record call stacks by frame pointers, or by .eh_frame"},
+    {0, "all-user", OPTION_FLAG, SAMPLING(all_user), .help = "sample user code only, like :u"},
+    {0, "all-kernel", OPTION_FLAG, SAMPLING(all_kernel), .help = "sample the kernel only, like :k"},
     {0, "no-group", OPTION_FLAG, SAMPLING(no_group),
      .help = "do not open adjacent events as one group"},
     {0, "strict", OPTION_FLAG, SAMPLING(strict),
@@ -142,6 +144,8 @@ int sampling_options__resolve(const struct sampling_options *options, u64 defaul
         .lists = &options->events,
         .period = options->period,
         .default_frequency = default_frequency,
+        .all_user = options->all_user,
+        .all_kernel = options->all_kernel,
         .no_group = options->no_group,
         .sysfs = sysfs,
     };
@@ -154,6 +158,8 @@ int sampling_options__resolve(const struct sampling_options *options, u64 defaul
     collector->stacks = options->stacks ? STACKS_DWARF : STACKS_NONE;
     if (options->frequency && options->period)
         return error__usage(error, "-F and -c both set the rate; give one of them");
+    if (options->all_user && options->all_kernel)
+        return error__usage(error, "--all-user and --all-kernel exclude each other; give one");
     if (options->frequency)
         result = parse_frequency(options->frequency, &request.frequency, error);
     if (!result && options->call_graph)

@@ -15,7 +15,7 @@ struct sampling_options {
     string_vec events;
     const char *frequency;
     u64 period;
-    bool no_group, strict;
+    bool all_user, all_kernel, no_group, strict;
     bool stacks;
     const char *call_graph;
     u64 table_size, unwind_memory;

@@ -1,6 +1,7 @@
 #include "collect/accounts.h"
 
 #include "events/generic.h"
+#include "util/clock.h"
 
 /* Timers run late and hardware periods skid, so a shortfall below these means nothing. */
 #define GAP_TOLERANCE_PERCENT 5
@@ -16,7 +17,7 @@ struct account {
     struct perf_reading reading;
     struct sample_counters counters;
     u64 weight, peak; /* of the cells, before scaling */
-    u64 unexplained;  /* already reported */
+    u64 unexplained;  /* the shortfall of earlier windows */
 };
 
 struct accounts {
@@ -80,6 +81,17 @@ static bool samples_each_event(const struct perf_event_attr *attr)
            !attr->freq && attr->sample_period == 1;
 }
 
+/* The weight to expect of one sample. A hardware event in frequency mode starts at 1. */
+static u64 usual_period(const struct account *account)
+{
+    const struct perf_event_attr *attr = &account->member->attr;
+    u64 period = attr->sample_period;
+
+    if (attr->freq)
+        period = generic__is_clock(attr) ? SECOND / attr->sample_freq : 1;
+    return max_u64(account->peak, period);
+}
+
 /* The kernel skips a program that would interrupt another, and only the counter shows it. */
 static void find_gap(struct account *account, const struct statement *statement,
                      struct profile_event *event)
@@ -88,7 +100,7 @@ static void find_gap(struct account *account, const struct statement *statement,
     u64 count = account->reading.count;
     u64 explained = account->weight + account->counters.lost_weight +
                     account->counters.skipped_weight + account->unexplained;
-    u128 period = max_u64(account->peak, (attr->freq ? 0 : attr->sample_period));
+    u128 period = usual_period(account);
     u64 shortfall = count > explained ? count - explained : 0;
 
     /* A clock that is limited to one mode still counts the time in both. */
@@ -98,14 +110,12 @@ static void find_gap(struct account *account, const struct statement *statement,
     if (samples_each_event(attr) && statement->divisor == 1) {
         shortfall -= min_u64(shortfall, statement->in_flight);
         event->lost += shortfall;
-    } else if (period &&
-               shortfall >
+    } else if (shortfall >
                    period * statement->divisor * (statement->streams + GAP_TOLERANCE_PERIODS) &&
                shortfall > event->count / 100 * GAP_TOLERANCE_PERCENT) {
         event->gap = min_u64(shortfall, event->count);
-    } else {
-        return;
     }
+    /* What is tolerated is written off too, or it would add up to a gap in some later window. */
     account->unexplained += shortfall;
 }
 
@@ -122,7 +132,7 @@ static u64 growth(u64 now, u64 before)
 }
 
 static void close_account(struct account *account, const struct statement *statement, u32 index,
-                          struct profile_event *event)
+                          bool on_some_cores, struct profile_event *event)
 {
     const struct perf_reading *reading = &statement->readings[index];
     const struct sample_counters *counters = &statement->counters[index];
@@ -130,6 +140,8 @@ static void close_account(struct account *account, const struct statement *state
     event->count = growth(reading->count, account->reading.count);
     event->time_enabled = growth(reading->enabled, account->reading.enabled);
     event->time_running = growth(reading->running, account->reading.running);
+    if (on_some_cores)
+        event->time_enabled = event->time_running;
     event->lost = counters->lost - account->counters.lost;
     event->throttles = counters->throttles - account->counters.throttles;
     account->reading = *reading;
@@ -141,6 +153,7 @@ static void close_account(struct account *account, const struct statement *state
                event->time_enabled - event->time_enabled / RUNNING_TOLERANCE) {
         event->flags |= EVENT_SCALED;
         event->count = scale(event->count, event);
+        event->gap = scale(event->gap, event);
     }
 }
 
@@ -155,10 +168,11 @@ void accounts__close_window(struct accounts *accounts, const struct statement *s
     }
     for (u32 i = 0; i < accounts->plan->events.count; i++) {
         struct account *account = &accounts->events[i];
-        struct profile_event event = describe(account, &accounts->plan->events.items[i], profile);
+        const struct plan_event *planned = &accounts->plan->events.items[i];
+        struct profile_event event = describe(account, planned, profile);
 
         if (account->member)
-            close_account(account, statement, i, &event);
+            close_account(account, statement, i, planned->on_some_cores, &event);
         vec_push(&profile->events, event);
     }
     vec_for_each (cell, &profile->cells) {

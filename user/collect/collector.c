@@ -219,7 +219,7 @@ int collector__new(const struct collector_options *options, struct collector **o
 {
     struct collector *collector = xcalloc(1, sizeof(*collector));
     struct settle_options settling = {is_inherited(options->target), options->stacks != STACKS_NONE,
-                                      options->strict};
+                                      options->strict, options->target->kind != TARGET_CPUS};
     int result;
 
     collector->options = *options;

@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "collect/collector.h"
 #include "collect/cpus.h"
 #include "events/generic.h"
 
@@ -97,7 +98,11 @@ static struct perf_event_attr make_attr(const struct counters *counters,
         attr.sample_period = attr.sample_type = 0;
         attr.freq = attr.precise_ip = 0;
     } else if (attr.freq) {
-        attr.sample_freq = max_u64(attr.sample_freq / counters->divisor, 1);
+        /* The kernel lowers its limit by itself, so it may have fallen since the plan was settled.
+         */
+        attr.sample_freq =
+            min_u64(attr.sample_freq / counters->divisor, collector__max_frequency());
+        attr.sample_freq = max_u64(attr.sample_freq, 1);
     } else {
         attr.sample_period = min_u64(attr.sample_period, INT64_MAX / counters->divisor);
         attr.sample_period *= counters->divisor;

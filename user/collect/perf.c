@@ -31,6 +31,8 @@ int perf__refused(struct error *error, int code, const char *what)
         advice__add_privileges(error);
     else if (code == -EMFILE || code == -ENFILE)
         error__append(error, "; raise the hard limit with ulimit -Hn, or record fewer events");
+    else if (code == -ENOSPC)
+        error__append(error, "; the CPU has no breakpoint register left, so watch fewer addresses");
     else
         error__append(error, "; 'profagg doctor' checks this machine");
     return result;

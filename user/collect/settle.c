@@ -7,6 +7,7 @@
 #include "collect/collector.h"
 #include "collect/perf.h"
 #include "util/file.h"
+#include "util/text.h"
 
 struct settler {
     struct plan *plan;
@@ -14,6 +15,7 @@ struct settler {
     __typeof__(((struct plan *)0)->groups) settled;
     VEC(int) fds; /* the members of the last settled group, the leader first */
     int refusals[PLAN_MAX_EVENTS];
+    u32 opened[PLAN_MAX_EVENTS]; /* how many of each event's members have been settled */
     struct error *error;
 };
 
@@ -69,20 +71,31 @@ static int open_or_relax(const struct settler *settler, struct plan_member *memb
     return fd;
 }
 
-/* Asks for less and less until the kernel agrees. On failure the member is as it was. */
-static int open_as_allowed(const struct settler *settler, struct plan_member *member, int leader)
+/* Lowers the precision as far as `least` until the kernel agrees. A failure changes nothing. */
+static int open_precisely(const struct settler *settler, struct plan_member *member, int leader,
+                          u32 least)
 {
     struct perf_event_attr asked = member->attr;
     int fd = open_or_relax(settler, member, leader);
 
-    while (fd < 0 && is_about_the_event(fd) && member->attr.precise_ip) {
+    while (fd < 0 && is_about_the_event(fd) && member->attr.precise_ip > least) {
         member->attr.precise_ip--;
         fd = open_or_relax(settler, member, leader);
     }
+    if (fd < 0)
+        member->attr = asked;
+    return fd;
+}
+
+/* Opens a member alone, if only to count. On failure it is as it was. */
+static int open_as_allowed(const struct settler *settler, struct plan_member *member)
+{
+    struct perf_event_attr asked = member->attr;
+    int fd = open_precisely(settler, member, -1, 0);
+
     if ((fd == -EINVAL || fd == -EOPNOTSUPP) && member->attr.sample_period) {
-        member->attr.sample_period = 0;
-        member->attr.freq = false;
-        fd = open_or_relax(settler, member, leader);
+        member->attr.sample_period = member->attr.freq = member->attr.precise_ip = 0;
+        fd = open_or_relax(settler, member, -1);
     }
     if (fd < 0)
         member->attr = asked;
@@ -117,17 +130,43 @@ static bool lacks_pmu(int code)
 static int open_alone(struct settler *settler, struct plan_member *member)
 {
     struct perf_event_attr asked = member->attr;
-    int fd = open_as_allowed(settler, member, -1);
+    int fd = open_as_allowed(settler, member);
     bool only_counts = fd >= 0 && asked.sample_period && !member->attr.sample_period;
     struct plan_member clock = *member;
 
     clock.attr = asked;
+    /* A column never mixes the cycles of one kind of core with the nanoseconds of another. */
     if (settler->options->strict || !(lacks_pmu(fd) || only_counts) ||
-        !plan__use_clock(settler->plan, &clock))
+        settler->opened[member->event] || !plan__use_clock(settler->plan, &clock))
         return fd;
     file__close(&fd);
     *member = clock;
     return -EAGAIN;
+}
+
+/*
+ * Opens a member in the last settled group, or else alone, and then sets `*apart`. It gives up
+ * precise sampling, or sampling, only if it must when alone, never to fit in a group.
+ */
+static int open_member(struct settler *settler, struct plan_member *member, bool *apart)
+{
+    int joined, alone;
+
+    *apart = false;
+    if (!settler->fds.count)
+        return open_alone(settler, member);
+    joined = open_precisely(settler, member, settler->fds.items[0], 1);
+    if (joined >= 0)
+        return joined;
+    alone = open_alone(settler, member);
+    if (alone < 0)
+        return alone;
+    joined = open_here(settler, member, settler->fds.items[0]);
+    *apart = joined < 0;
+    if (*apart)
+        return alone;
+    close(alone);
+    return joined;
 }
 
 static void add_member(struct settler *settler, const struct plan_group *group,
@@ -139,6 +178,7 @@ static void add_member(struct settler *settler, const struct plan_group *group,
                                      .leader_samples =
                                          group->leader_samples && member == group->members.items});
     vec_push(&settler->fds, fd);
+    settler->opened[member->event]++;
     vec_push(&vec_last(&settler->settled)->members, *member);
     *member = (struct plan_member){0};
 }
@@ -149,26 +189,27 @@ static int settle_member(struct settler *settler, const struct plan_group *group
 {
     const char *name = name_of(settler, member);
     u32 precision;
+    bool apart;
     int fd;
 
+    /* The clock that stands in for cycles on one kind of core runs on all of them. */
+    if (strcmp(name, settler->plan->events.items[member->event].sampled_as) != 0)
+        return 0;
     do {
         if (limit_rate(settler, member))
             return -ERANGE;
         precision = member->attr.precise_ip;
-        fd = settler->fds.count ? open_as_allowed(settler, member, settler->fds.items[0]) : -ENOENT;
-        if (fd >= 0)
-            break;
-        fd = open_alone(settler, member);
-        if (fd >= 0 && settler->fds.count && !group->may_split) {
-            close(fd);
-            return error__set(settler->error, EINVAL,
-                              "%s does not fit in its group on this PMU; make the group smaller, "
-                              "or add :W to let it be split",
-                              name);
-        }
-        if (fd >= 0)
-            close_group(settler);
+        fd = open_member(settler, member, &apart);
     } while (fd == -EAGAIN);
+    if (apart && !group->may_split) {
+        close(fd);
+        return error__set(settler->error, EINVAL,
+                          "%s does not fit in its group on this PMU; make the group smaller, or "
+                          "add :W to let it be split",
+                          name);
+    }
+    if (apart)
+        close_group(settler);
     if (fd < 0 && !is_about_the_event(fd))
         return perf__refused(settler->error, fd, name);
     if (fd < 0) {
@@ -184,6 +225,16 @@ static int settle_member(struct settler *settler, const struct plan_group *group
     return 0;
 }
 
+/* A thread has one slot for each event that its leaders read. */
+static bool has_member_on_several_pmus(const struct settler *settler,
+                                       const struct plan_group *group)
+{
+    vec_for_each (member, &group->members)
+        if (member != group->members.items && settler->opened[member->event] > 1)
+            return true;
+    return false;
+}
+
 static void settle_leader_sampling(struct settler *settler, struct plan_group *group)
 {
     const struct plan_member *leader = group->members.items;
@@ -197,6 +248,8 @@ static void settle_leader_sampling(struct settler *settler, struct plan_group *g
         obstacle = "the kernel lets no leader read members that follow forks; use -t, -a, -C or -G";
     else if (!leader->attr.sample_period)
         obstacle = "it cannot sample";
+    else if (settler->options->on_threads && has_member_on_several_pmus(settler, group))
+        obstacle = "on a hybrid CPU a leader reads its members only under -a, -C or -G";
     else if (group->members.count > 1 + SAMPLE_MAX_SIBLINGS)
         obstacle = "a leader reads at most 15 members";
     if (obstacle) {
@@ -206,24 +259,40 @@ static void settle_leader_sampling(struct settler *settler, struct plan_group *g
     }
 }
 
-static const char *explain_refusal(int code)
+static const char *explain_refusal(const struct plan_event *event, int code)
 {
     if (lacks_pmu(-code))
         return "this machine has no such counter";
+    if (code == EINVAL && text__starts_with(event->meaning, "mem:"))
+        return "this CPU cannot watch that; x86 takes w, rw or x, and 1, 2, 4 or 8 aligned bytes";
     return code == ENOSPC ? "no breakpoint register is free" : strerror(code);
+}
+
+/* The kernel reports a thread's time on another kind of core as if it were multiplexing. */
+static void note_partial_event(struct settler *settler, const struct plan_member *member)
+{
+    struct plan_event *event = &settler->plan->events.items[member->event];
+
+    if (!settler->options->on_threads || member->per_cpu_only || !member->cpus.count ||
+        settler->opened[member->event] >= settler->plan->core_kinds || event->on_some_cores)
+        return;
+    event->on_some_cores = true;
+    NOTICE(settler, "%s counts only on some kinds of core, and is not scaled if it shares the PMU",
+           event->name);
 }
 
 /* Marks the events that are in no group, and checks that what is left will do. */
 static int check_events(struct settler *settler)
 {
     struct plan *plan = settler->plan;
-    bool opened[PLAN_MAX_EVENTS] = {0}, any_samples = false;
+    const u32 *opened = settler->opened;
+    bool any_samples = false;
     const struct plan_event *missing = NULL;
 
     vec_for_each (group, &plan->groups) {
         settle_leader_sampling(settler, group);
         vec_for_each (member, &group->members) {
-            opened[member->event] = true;
+            note_partial_event(settler, member);
             any_samples = any_samples || member->attr.sample_period;
         }
     }
@@ -232,9 +301,9 @@ static int check_events(struct settler *settler)
 
         if (opened[i] && settler->refusals[i])
             NOTICE(settler, "%s is missing on some of its PMUs: %s", event->name,
-                   explain_refusal(settler->refusals[i]));
+                   explain_refusal(event, settler->refusals[i]));
         if (!opened[i] && !event->unsupported)
-            event->unsupported = xstrdup(explain_refusal(settler->refusals[i]));
+            event->unsupported = xstrdup(explain_refusal(event, settler->refusals[i]));
         if (!opened[i] && !missing)
             missing = event;
     }

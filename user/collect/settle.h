@@ -7,6 +7,7 @@ struct settle_options {
     bool inherited; /* the events will follow forks, which rules out leader sampling */
     bool stacks;
     bool strict;
+    bool on_threads; /* the events will follow threads, not stay on CPUs */
 };
 
 /*

@@ -39,9 +39,11 @@ static bool fits_any_group(const struct plan_member *member)
     return member->attr.type == PERF_TYPE_SOFTWARE || member->attr.type == PERF_TYPE_BREAKPOINT;
 }
 
+/* The kernel lets msr's events into any group, and perf leaves them in their braces. */
 static bool is_software(const struct candidate *candidate)
 {
-    return fits_any_group(&candidate->member);
+    return fits_any_group(&candidate->member) || (candidate->braces != NONE && candidate->pmu &&
+                                                  strcmp(candidate->pmu->name, "msr") == 0);
 }
 
 static bool is_core(const struct candidate *candidate)

@@ -221,6 +221,17 @@ static void add_resolved(struct planner *planner, const struct typed_event *type
     vec_push(&planner->plan->events, event);
 }
 
+/* PMUs that only count cannot tell the modes apart, and would refuse the event. */
+static void limit_to_mode(const struct plan_request *request, struct resolved *resolved)
+{
+    const struct pmu *pmu = resolved->instances.count ? resolved->instances.items[0].pmu : NULL;
+
+    if ((!request->all_user && !request->all_kernel) || (pmu && pmu->kind == PMU_COUNTING))
+        return;
+    resolved->modifiers.flags &= ~PRIVILEGE_MODIFIERS;
+    resolved->modifiers.flags |= request->all_user ? MODIFIER_USER : MODIFIER_KERNEL;
+}
+
 static int add_events(struct planner *planner, const char *list, struct error *error)
 {
     size_t next = planner->typed.count;
@@ -231,8 +242,10 @@ static int add_events(struct planner *planner, const char *list, struct error *e
         struct resolved resolved;
 
         result = resolve__event(typed, &planner->pmus, &resolved, &planner->plan->notices, error);
-        if (!result)
+        if (!result) {
+            limit_to_mode(planner->request, &resolved);
             add_resolved(planner, typed, &resolved);
+        }
         resolved__clear(&resolved);
     }
     return result;
@@ -269,6 +282,7 @@ int plan__new(const struct plan_request *request, struct plan **plan, struct err
 
     if (!result)
         result = add_all_events(&planner, error);
+    planner.plan->core_kinds = planner.pmus.core_count;
     /* Also after a failure, so that the plan owns every member. */
     arrange__groups(&planner.candidates, planner.pmus.core_count > 1, !request->no_group,
                     planner.plan);

@@ -11,7 +11,8 @@ struct plan_event {
     char *name;       /* see struct profile_event for these three */
     char *sampled_as; /* the same as `name` until plan__use_clock() */
     char *meaning;
-    char *unsupported; /* why this machine cannot have it, if that is known already; else NULL */
+    char *unsupported;  /* why this machine cannot have it, if that is known already; else NULL */
+    bool on_some_cores; /* it follows threads, on only some of a hybrid CPU's kinds of core */
 };
 
 /* One perf event. */
@@ -41,15 +42,17 @@ struct plan {
     VEC(struct plan_event) events; /* in the order typed */
     VEC(struct plan_group) groups;
     string_vec notices; /* to show as warnings, such as that events were regrouped */
+    u32 core_kinds;     /* the machine's core PMUs */
 };
 
 struct plan_request {
-    const string_vec *lists; /* the text of each -e; none means cycles */
-    u64 frequency;           /* -F, or 0 */
-    u64 period;              /* -c, or 0 */
-    u64 default_frequency;   /* when neither is given */
-    bool no_group;           /* leave loose events apart */
-    const char *sysfs;       /* where sysfs is, or NULL for /sys */
+    const string_vec *lists;   /* the text of each -e; none means cycles */
+    u64 frequency;             /* -F, or 0 */
+    u64 period;                /* -c, or 0 */
+    u64 default_frequency;     /* when neither is given */
+    bool all_user, all_kernel; /* as if every event that samples had :u or :k */
+    bool no_group;             /* leave loose events apart */
+    const char *sysfs;         /* where sysfs is, or NULL for /sys */
 };
 
 /* The most events in one plan. */

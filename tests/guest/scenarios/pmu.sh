@@ -11,5 +11,8 @@ record crowded -c 250003 -e "cycles:u$(printf ',instructions:u%.0s' 1 2 3 4 5 6 
 record starved -c 250003 \
     -e "{cycles$(printf ',instructions%.0s' 1 2 3 4 5 6)}:uD,{instructions/name=starved/}:u" -- loops 2
 
+# Without cycles beside it, QEMU's counter interrupts only at the next tick.
+record late -c 10007 -e instructions:u -- loops 5
+
 sysctl kernel.perf_event_max_sample_rate=500
 record throttled -e cycles:u -c 100003 -- loops 5

@@ -13,6 +13,7 @@ kill -INT $!
 step bare wait $!
 
 record one_cpu -C 1 -e "$faults" -- sh -c "$on_both_cpus"
+record perf_habit -F 99 -a -g -- loops 20
 record leader -a -e '{page-faults/period=10/,minor-faults}:uS' -- taskset 1 fault_in first 1000
 
 sysctl kernel.perf_event_max_sample_rate=500
