@@ -244,6 +244,23 @@ certificate() {
     assert_equal "$(requests '.[4].authorization')" "Bearer renewed"
 }
 
+@test "push outlasts its directory's being removed or moved away" {
+    start_mock server
+    add_window 1
+    background "$PROFAGG" push --dir windows --url "$url" 2>log
+    wait_until has_requests 1
+    rm -r windows
+    wait_until grep -q "windows is gone" log
+    mkdir windows
+    add_window 2
+    wait_until has_requests 2
+    : >log
+    mv windows earlier
+    wait_until grep -q "windows is gone" log
+    stop "$started"
+    assert_equal "$(pushed cache_misses)" 3
+}
+
 @test "SIGTERM ends a long wait between retries" {
     start_mock server
     add_window 1

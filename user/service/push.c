@@ -21,6 +21,7 @@
 
 /* For file systems that announce no change. */
 #define RESCAN_MILLISECONDS 90000
+#define MISSING_MILLISECONDS 1000
 /* With `once`, this many windows in a row without success mean that the server is down. */
 #define PATIENCE 3
 
@@ -29,7 +30,7 @@ struct pass {
     u64 sent, refused, postponed, unreadable, too_old;
     u64 postponed_in_a_row;
     struct error first_unreadable;
-    bool stopped;
+    bool stopped, no_directory;
 };
 
 struct push {
@@ -175,6 +176,7 @@ static int make_pass(struct push *push, struct pass *pass, struct error *error)
     window_file_vec windows = {0};
     int result = windows__list(options->directory, &windows, error);
 
+    pass->no_directory = result == -ENOENT;
     vec_for_each (window, &windows) {
         u64 now = clock__wall();
 
@@ -251,6 +253,16 @@ static bool await_change(const struct push *push, int milliseconds)
     return !fds[0].revents;
 }
 
+/* The daemon makes its directory again if someone removes it. Returns false if asked to stop. */
+static bool await_directory(const struct push *push)
+{
+    log__warning("%s is gone; waiting for it to come back", push->options->directory);
+    while (access(push->options->directory, F_OK) != 0)
+        if (!await_change(push, MISSING_MILLISECONDS))
+            return false;
+    return true;
+}
+
 static int follow(struct push *push, struct error *error)
 {
     struct pass pass = {0};
@@ -262,9 +274,12 @@ static int follow(struct push *push, struct error *error)
         int result;
 
         /* Asked for each time, in case the directory has been made anew. */
-        inotify_add_watch(push->changes, push->options->directory, IN_CREATE | IN_MOVED_TO);
+        inotify_add_watch(push->changes, push->options->directory,
+                          IN_CREATE | IN_MOVED_TO | IN_MOVE_SELF);
         pass = (struct pass){0};
         result = make_pass(push, &pass, error);
+        if (pass.no_directory)
+            continue;
         if (result)
             return result;
         if (pass.unreadable > unreadable)
@@ -273,7 +288,8 @@ static int follow(struct push *push, struct error *error)
         if (should_log && !pass.postponed)
             log_pass(push, &pass);
         should_log = pass.postponed;
-    } while (await_change(push, pass.postponed ? 0 : RESCAN_MILLISECONDS));
+    } while (pass.no_directory ? await_directory(push)
+                               : await_change(push, pass.postponed ? 0 : RESCAN_MILLISECONDS));
     return 0;
 }
 
