@@ -78,6 +78,9 @@ assert_restored() {
     await 'cpu-clock +\*faults'
     assert_equal "$(screen | awk '$1 == ">" { gsub(",", ""); print $(NF - 2), $NF }')" \
         "$(<count) steady"
+    terminal resize-window -x 60 -y 30
+    await 'Percent +Max +Symbol'
+    terminal resize-window -x 100 -y 30
     press a
     await 'DEFINE_TOUCH\(steady\)'
     await '100\.00.* (mov|strb)'

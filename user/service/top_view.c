@@ -345,13 +345,14 @@ static void add_event_columns(const struct top_view *view, struct table *table, 
 {
     u32 event = view->events.items[column];
     bool sorted = column == view->sorted_by;
+    bool explains_order = sorted && view->rules[event] != RULE_SUM; /* as percentages cannot */
     char *heading = event__heading(view->profile, event);
     char *name = xasprintf("%s%s", sorted ? "*" : "", heading);
 
     table__add_column(table,
                       &(struct table_column){"Percent", name, 2, .optional = sorted ? 0 : 1});
-    table__add_column(table,
-                      &(struct table_column){rule__title(view->rules[event]), .optional = 3});
+    table__add_column(table, &(struct table_column){rule__title(view->rules[event]),
+                                                    .optional = explains_order ? 0 : 3});
     free(name);
     free(heading);
 }
