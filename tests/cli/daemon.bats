@@ -207,6 +207,14 @@ is_unloaded() {
     assert_contains "$(profagg report -i windows 2>&1)" "--max-overhead lowered"
 }
 
+@test "the one-time cost of starting does not count against --max-overhead" {
+    run -0 profagg daemon --dir windows -e cpu-clock -g --interval 1s -d 1100ms \
+        -- sh -c '"$(gcc -print-prog-name=cc1)" -quiet -o /dev/null </dev/null; exec sleep 60'
+    assert_lacks "$output" "the cost"
+    assert_equal "$(metric rate_divisor)" 1
+    assert_between "$(metric overhead_ratio)" 0.000001 1
+}
+
 @test "promtool accepts the metrics, which agree with /proc" {
     start_daemon --interval 50ms -e cpu-clock -- "$steady" stop
     wait_until reaches saved_windows_total 3

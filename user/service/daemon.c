@@ -20,7 +20,7 @@
 
 /* Totals at one instant. */
 struct reading {
-    u64 time, cost, samples;
+    u64 time, cpu_time, bpf_time, samples;
 };
 
 struct daemon {
@@ -31,7 +31,7 @@ struct daemon {
 
     struct governor governor;
     struct reading stretch_start;
-    bool window_was_slowed, has_warned_of_cost;
+    bool is_warm, window_was_slowed, has_warned_of_cost;
 
     struct metrics metrics;
     char *metrics_path;
@@ -55,24 +55,32 @@ static struct reading take_reading(struct daemon *daemon)
 
     collector__status(daemon->collector, &metrics->collector);
     metrics->cpu_time = used_by(RUSAGE_SELF) + used_by(RUSAGE_CHILDREN);
-    return (struct reading){clock__monotonic(), metrics->cpu_time + metrics->collector.bpf_time,
+    return (struct reading){clock__monotonic(), metrics->cpu_time, metrics->collector.bpf_time,
                             metrics->collector.samples};
 }
 
 static struct spending end_stretch(struct daemon *daemon)
 {
     struct reading start = daemon->stretch_start, end = take_reading(daemon);
+    u64 cpu_time = end.cpu_time - start.cpu_time;
+    struct spending spending = {max_u64(end.time - start.time, 1),
+                                cpu_time + end.bpf_time - start.bpf_time,
+                                end.samples - start.samples, sysconf(_SC_NPROCESSORS_ONLN)};
 
+    daemon->metrics.overhead = spending__percent(&spending);
+    /* At first the CPU time goes to symbols and unwind tables, once and whatever the rate. */
+    if (!daemon->is_warm)
+        spending.cost -= cpu_time;
+    daemon->is_warm = true;
     daemon->stretch_start = end;
-    return (struct spending){max_u64(end.time - start.time, 1), end.cost - start.cost,
-                             end.samples - start.samples, sysconf(_SC_NPROCESSORS_ONLN)};
+    return spending;
 }
 
 static int govern(struct daemon *daemon, struct error *error)
 {
     struct governor *governor = &daemon->governor;
     struct spending spending = end_stretch(daemon);
-    double percent = daemon->metrics.overhead = spending__percent(&spending);
+    double percent = spending__percent(&spending);
     u32 before = governor->divisor;
 
     governor__update(governor, &spending);
