@@ -111,7 +111,9 @@ diff one.data"
     assert_contains "$("${dpkg[@]}" --status profagg)" "Status: install ok installed"
     assert_contains "$(dpkg-deb --field "$deb" Depends)" libbpf
     ls root/lib/systemd/system/profagg{,-push}.service root/etc/default/profagg \
+        root/usr/lib/sysusers.d/profagg.conf \
         root/usr/share/{man/man1/profagg-record.1.gz,bash-completion/completions/profagg,zsh/vendor-completions/_profagg}
+    grep -q '^profagg:' root/etc/group
     assert_equal "$(find root -name '*.wants')" ""
     records_and_reports root/usr/bin/profagg
     "${dpkg[@]}" --purge profagg 2>/dev/null
