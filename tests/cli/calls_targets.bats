@@ -12,7 +12,9 @@ setup() {
 # Lets whatever a failed test started run to its end.
 teardown() {
     touch go end
-    wait
+    for pid in $SERVER $OTHER $TRACER; do
+        wait "$pid" 2>/dev/null || true
+    done
 }
 
 serve() {
@@ -80,19 +82,19 @@ has_code() {
 @test "probes are in the target alone, and SIGKILL leaves none" {
     mkdir other
     (cd other && exec "$FLOWS" serve 1 >/dev/null 3>&-) &
-    other=$!
+    OTHER=$!
     ln -s ../go ../end other
     wait_until test -e other/ready
     serve
     original=$(leaf_code "$SERVER")
     for option in --max-functions=500 --single-probes; do
         "$PROFAGG" calls -f t_leaf "$option" -p "$SERVER" 2>"summary$option" 3>&- &
-        tracer=$!
+        TRACER=$!
         wait_until grep -q 'Ctrl-C stops' "summary$option"
         run -1 has_code "$SERVER" "$original"
-        has_code "$other" "$original"
-        kill -KILL "$tracer"
-        run wait "$tracer"
+        has_code "$OTHER" "$original"
+        kill -KILL "$TRACER"
+        run wait "$TRACER"
         wait_until has_code "$SERVER" "$original"
     done
     touch go end
