@@ -191,6 +191,12 @@ has_code() {
     assert_contains "$output" 'there is no process 4194305'
 }
 
+@test "with -o -, the command's output stays out of the profile" {
+    profagg calls -q -f t_leaf -o - -- "$FLOWS" leaf 2 >profagg.data 2>messages
+    assert_paths 't_leaf 2 0 0'
+    assert_equal "$(cat messages)" 'leaf: 2'
+}
+
 @test "a wrong call is a usage error" {
     run -2 profagg calls -- true
     run -2 profagg calls -f ' ' -- true

@@ -127,8 +127,10 @@ static int run(void *context, char **operands, struct error *error)
         result = resolve_target(&settings->target, operands, &target, error);
     if (!result)
         result = outfile__open(settings->output, PROFILE_FILE_MODE, &file, error);
-    if (!result)
+    if (!result) {
+        outfile__claim_stdout(file);
         result = tracer__new(&settings->tracer, &tracer, error);
+    }
     if (!result)
         result = trace(tracer, settings, file, error);
     outfile__free(file);
