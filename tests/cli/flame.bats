@@ -88,4 +88,8 @@ page_data() {
     run -1 profagg flame -o missing/page.html
     run -2 profagg flame -o profagg.data
     run -2 profagg flame -i flat.data -o ./flat.data
+    mkdir windows
+    cp flat.data windows/
+    run -2 profagg flame -i windows -o windows/flat.data
+    cmp flat.data windows/flat.data
 }

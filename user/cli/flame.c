@@ -5,7 +5,6 @@
 #include "profile/file.h"
 #include "util/log.h"
 #include "util/outfile.h"
-#include "util/same_file.h"
 
 #define PAGE_MODE 0666
 
@@ -31,14 +30,6 @@ static const struct option_spec graph_options[] = {
      .help = "keep the text of source lines out of the page"},
     {0},
 };
-
-static bool is_read(const struct input_options *input, const char *path)
-{
-    vec_for_each (read, &input->paths)
-        if (is_same_file(path, *read))
-            return true;
-    return false;
-}
 
 static int write_page(const struct settings *settings, const struct flame *flame,
                       struct error *error)
@@ -68,9 +59,7 @@ static int run(void *options, char **operands __attribute__((unused)), struct er
     struct flame *flame = NULL;
     int result;
 
-    if (is_read(&settings->input, settings->output) ||
-        is_read(&settings->baseline, settings->output) ||
-        is_same_file(settings->output, PROFILE_DEFAULT_PATH))
+    if (strcmp(settings->output, "-") != 0 && profile_file__is_at(settings->output))
         return error__usage(error,
                             "%s is a profile; give -o another name, and -i the profile to draw",
                             settings->output);
