@@ -36,13 +36,18 @@ static bool starts_a_thread(const char *name)
     return false;
 }
 
+static bool is_called_by_start(const char *name)
+{
+    return strcmp(name, "main") == 0 || strcmp(name, "__libc_start_main") == 0;
+}
+
 /* Looks at the frame `location`, called from `*callers`, if it is first or second from the mark. */
 static void unmark(struct profile *profile, u32 truncated, u32 location, u32 *callers)
 {
     if (*callers == truncated && starts_a_thread(symbol_at(profile, location)))
         *callers = NONE;
     else if (*callers != NONE && profile->nodes.items[*callers].parent == truncated &&
-             strcmp(symbol_at(profile, location), "main") == 0)
+             is_called_by_start(symbol_at(profile, location)))
         profile->nodes.items[*callers].parent = NONE;
 }
 

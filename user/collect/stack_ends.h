@@ -12,6 +12,6 @@ bool stack_ends__starts_threads(const char *path, u32 depth);
 
 /*
  * Takes the mark `truncated`, a node, off the stacks of a named profile that reach the caller of
- * main or a function that is known to start threads.
+ * main or __libc_start_main, or a function that is known to start threads.
  */
 void stack_ends__unmark_whole(struct profile *profile, u32 truncated);
