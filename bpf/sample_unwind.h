@@ -158,6 +158,29 @@ static __always_inline bool step_by_rule(struct walk *walk, union unwind_rule ru
     return return_to(walk, address);
 }
 
+/*
+ * On arm64, code that has no rule may have been stopped without a frame, as in the vDSO. Its caller
+ * is then in the link register alone. After a call of its own, that points back into such code.
+ */
+static __always_inline bool step_without_rule(struct walk *walk)
+{
+#if defined(__aarch64__)
+    if (walk->exact) {
+        __u64 link = CODE_ADDRESS(walk->lr), saved = 0;
+        __u32 index = find_rule(walk->process.first, walk->process.count, link - 1);
+        union unwind_rule caller = {.words = {unwind_word(index)}};
+
+        read_stack(walk, walk->fp + 8, &saved);
+        if (caller.kind != UNWIND_NO_RULE && !(caller.flags & UNWIND_IF_STOPPED) &&
+            CODE_ADDRESS(saved) != link) {
+            walk->sp_known = false;
+            return return_to(walk, link);
+        }
+    }
+#endif
+    return step_by_frame_pointer(walk);
+}
+
 /* Takes one step, and returns whether there is more to walk. */
 __noinline int step_by_table(__u32 cpu)
 {
@@ -167,13 +190,15 @@ __noinline int step_by_table(__u32 cpu)
     if (!walk || !settings.dwarf)
         return false;
     rule = current_rule(walk);
+    if ((rule.flags & UNWIND_IF_STOPPED) && !walk->exact)
+        rule.kind = UNWIND_NO_RULE;
     if (rule.kind == UNWIND_OUTERMOST)
         walk->header.end = STACK_OUTERMOST;
     if (rule.kind == UNWIND_OUTERMOST || rule.kind == UNWIND_GIVE_UP)
         return false;
     if (rule.kind == UNWIND_SIGNAL || (rule.kind == UNWIND_NO_RULE && at_sigreturn(walk)))
         return step_over_signal(walk);
-    return rule.kind == UNWIND_NO_RULE ? step_by_frame_pointer(walk) : step_by_rule(walk, rule);
+    return rule.kind == UNWIND_NO_RULE ? step_without_rule(walk) : step_by_rule(walk, rule);
 }
 
 __noinline int walk_tables(__u32 cpu)

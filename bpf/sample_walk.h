@@ -21,6 +21,7 @@
 #define REG_LR(regs) 0
 #define IS_32_BIT(regs) (((regs)->cs & 0xffff) == 0x23)
 #define CODE_ADDRESS(address) (address)
+#define FP_BELOW_SP 0
 #elif defined(__aarch64__)
 #define REG_IP(r) ((r)->pc)
 #define REG_SP(r) ((r)->sp)
@@ -28,6 +29,7 @@
 #define REG_LR(r) ((r)->regs[30])
 #define IS_32_BIT(r) ((r)->pstate & 0x10)
 #define CODE_ADDRESS(address) ((address) & ((1ULL << 48) - 1)) /* less its authentication code */
+#define FP_BELOW_SP 8 /* Go keeps its frame pointer just under the stack */
 #else
 #error "profagg supports x86-64 and arm64"
 #endif
@@ -61,7 +63,8 @@ static __always_inline bool in_kernel(__u64 address)
     return (__s64)address < 0;
 }
 
-/* Reads a word of the stack, copying what follows it in its page too: one copy serves many frames. */
+/* Reads a word of the stack, copying what follows it in its page too: one copy serves many frames.
+ */
 static __always_inline bool read_stack(struct walk *walk, __u64 address, __u64 *value)
 {
     __u64 index = (address - walk->window_start) / 8;
@@ -115,10 +118,11 @@ static __always_inline bool step_by_frame_pointer(struct walk *walk)
 {
     __u64 fp = walk->fp, caller_fp, address;
 
-    if (!fp)
+    /* Where a sample stops code that has no frame pointers, the register can hold anything. */
+    if (!fp && (settings.dwarf || !walk->exact))
         walk->header.end = STACK_ZERO;
     /* Frames only ever lie higher up the stack, which also rules out a loop. */
-    if (!fp || fp < walk->sp || !read_stack(walk, fp, &caller_fp) ||
+    if (!fp || fp + FP_BELOW_SP < walk->sp || !read_stack(walk, fp, &caller_fp) ||
         !read_stack(walk, fp + 8, &address))
         return false;
     walk->sp = fp + 16;

@@ -17,11 +17,12 @@ enum unwind_kind {
 };
 
 enum unwind_flag {
-    UNWIND_BASE_FP = 1 << 0,  /* the base is the frame pointer, not the stack pointer */
-    UNWIND_FP_SAVED = 1 << 1, /* the caller's frame pointer is at CFA + fp_offset */
-    UNWIND_FP_AT_FP = 1 << 2, /* it is at frame pointer + fp_offset */
-    UNWIND_FP_LOST = 1 << 3,  /* it is somewhere else */
-    UNWIND_RA_IN_LR = 1 << 4, /* the return address is in the link register, not at ra_offset */
+    UNWIND_BASE_FP = 1 << 0,    /* the base is the frame pointer, not the stack pointer */
+    UNWIND_FP_SAVED = 1 << 1,   /* the caller's frame pointer is at CFA + fp_offset */
+    UNWIND_FP_AT_FP = 1 << 2,   /* it is at frame pointer + fp_offset */
+    UNWIND_FP_LOST = 1 << 3,    /* it is somewhere else */
+    UNWIND_RA_IN_LR = 1 << 4,   /* the return address is in the link register, not at ra_offset */
+    UNWIND_IF_STOPPED = 1 << 5, /* at a return address, there is no rule */
 };
 
 /* Two words. */

@@ -44,6 +44,16 @@ assert_whole() {
     assert_contains "$output" "cut short"
     assert_contains "$(hottest)" "[truncated];"
     assert_between "$(profagg report --json | jq '.events[0].truncated')" 1000 1200
+    profagg record -e page-faults/period=1/k --call-graph fp -- "$(with_frame_pointers)" null_frame
+    assert_contains "$(hottest)" "[truncated];syscall;"
+}
+
+@test "a stripped program's stacks are whole once they pass __libc_start_main" {
+    strip -o stripped "$(with_frame_pointers)"
+    objcopy -R .eh_frame -R .eh_frame_hdr -R .note.gnu.build-id stripped
+    record_faults -g --no-lines -- ./stripped outer
+    assert_contains "$(hottest)" ";__libc_start_main;"
+    assert_lacks "$(hottest)" "[truncated]"
 }
 
 # bats test_tags=sanitize
@@ -84,13 +94,18 @@ assert_whole() {
     assert_whole "main;$LEAF 1000"
 }
 
-@test "samples in PLT stubs reach their callers" {
-    local linker
+@test "each instruction of a lazy PLT stub reaches its caller" {
+    local linker program stub address
     for linker in bfd lld; do
-        profagg record -g -e cpu-clock:u -F 20000 -- "$(without_frame_pointers -fuse-ld=$linker)" \
-            stubs 40000
-        assert_equal "$(folded | grep -o '[^;]*;[^;]*;pthread_getspecific@plt' | sort -u)" \
-            "main;stubs;pthread_getspecific@plt"
+        program=$(without_frame_pointers -no-pie -fcf-protection=none -Wl,-z,lazy -fuse-ld=$linker)
+        stub=$(objdump -d --no-show-raw-insn "$program" |
+            awk '/<pthread_getspecific@plt>:/ { left = 3; next } left-- > 0 { print $1 }')
+        assert_equal "$(wc -w <<<"$stub")" 3
+        for address in $stub; do
+            profagg record -g --no-lines -c 1 -e "mem:0x${address%:}:x" -- "$program" stubs 1
+            assert_contains "$(hottest)" "_start;"
+            assert_contains "$(hottest)" ";main;stubs;pthread_getspecific@plt "
+        done
     done
 }
 

@@ -1,6 +1,6 @@
 /*
- * Page faults under known call stacks. `stacks MODE [COUNT]` faults COUNT times (1000 by default)
- * in leaf(), unless the mode's function says otherwise.
+ * Page faults under known call stacks. `stacks MODE,... [COUNT]` faults COUNT times (1000 by
+ * default) in leaf() for each mode, unless the mode's function says otherwise.
  */
 #include <alloca.h>
 #include <dlfcn.h>
@@ -30,6 +30,15 @@ FUNCTION void leaf(volatile char *pages, long count)
     AFTER_CALL(__builtin_frame_address(0));
     for (long i = 0; i < count; i++)
         pages[i * STRIDE] = 1;
+}
+
+/* A leaf as compilers write them, without a frame: on arm64 its caller is only in a register. */
+DEFINE_TOUCH(bare_leaf)
+
+FUNCTION void bare(struct job *job)
+{
+    bare_leaf(job->pages, job->count);
+    AFTER_CALL(job);
 }
 
 FUNCTION void recurse(struct job *job, int depth)
@@ -198,6 +207,16 @@ FUNCTION void library(struct job *job)
     AFTER_CALL(job);
 }
 
+static void *install(const void *code, size_t size)
+{
+    char *memory = fresh_pages(1);
+
+    memcpy(memory, code, size);
+    mprotect(memory, STRIDE, PROT_READ | PROT_EXEC);
+    __builtin___clear_cache(memory, memory + size);
+    return memory;
+}
+
 /* Through generated code that keeps a frame pointer. */
 FUNCTION void generated(struct job *job)
 {
@@ -208,21 +227,34 @@ FUNCTION void generated(struct job *job)
     /* stp x29, x30, [sp, #-16]!; mov x29, sp; blr x1; ldp x29, x30, [sp], #16; ret */
     static const unsigned code[] = {0xa9bf7bfd, 0x910003fd, 0xd63f0020, 0xa8c17bfd, 0xd65f03c0};
 #endif
-    char *memory = fresh_pages(1);
     void (*function)(struct job *, void (*)(struct job *));
 
-    memcpy(memory, code, sizeof(code));
-    mprotect(memory, STRIDE, PROT_READ | PROT_EXEC);
-    __builtin___clear_cache(memory, memory + sizeof(code));
-    *(void **)&function = memory;
+    *(void **)&function = install(code, sizeof(code));
     function(job, outer);
     AFTER_CALL(job);
+}
+
+/* The faults are the kernel's, under a call into the C library with a null frame pointer. */
+FUNCTION void null_frame(struct job *job)
+{
+#if defined(__x86_64__)
+    /* push %rbp; xor %ebp, %ebp; call *%rcx; pop %rbp; ret */
+    static const unsigned char code[] = {0x55, 0x31, 0xed, 0xff, 0xd1, 0x5d, 0xc3};
+#else
+    /* stp x29, x30, [sp, #-16]!; mov x29, #0; blr x3; ldp x29, x30, [sp], #16; ret */
+    static const unsigned code[] = {0xa9bf7bfd, 0xd280001d, 0xd63f0060, 0xa8c17bfd, 0xd65f03c0};
+#endif
+    void (*function)(long, char *, long, long (*)(long, ...));
+
+    *(void **)&function = install(code, sizeof(code));
+    for (long i = 0; i < job->count; i++)
+        function(SYS_getcwd, job->pages + i * STRIDE, 4096, syscall);
 }
 
 /* No faults: it spends its time calling a tiny function through the PLT. */
 FUNCTION void stubs(struct job *job)
 {
-    for (long i = 0; i < job->count * 1000; i++) {
+    for (long i = 0; i < job->count * 10000; i++) {
         AFTER_CALL(job);
         AFTER_CALL(pthread_getspecific(0));
     }
@@ -239,16 +271,18 @@ int main(int argc, char **argv)
         void (*run)(struct job *);
     } modes[] = {MODE(outer),   MODE(realigned),   MODE(deep),    MODE(too_deep), MODE(paths),
                  MODE(thread),  MODE(interrupted), MODE(sorting), MODE(vdso),     MODE(kernel),
-                 MODE(library), MODE(generated),   MODE(stubs)};
+                 MODE(library), MODE(generated),   MODE(stubs),   MODE(bare),     MODE(null_frame)};
     struct job job = {.count = argc > 2 ? strtol(argv[2], NULL, 10) : 1000};
+    int status = 2;
 
-    for (size_t i = 0; argc > 1 && i < sizeof(modes) / sizeof(modes[0]); i++) {
-        if (strcmp(argv[1], modes[i].name) == 0) {
-            job.pages = fresh_pages(job.count);
-            modes[i].run(&job);
-            AFTER_CALL(&job);
-            return 0;
+    for (char *name; (name = strsep(&argv[1], ","));) {
+        for (size_t i = 0; i < sizeof(modes) / sizeof(modes[0]); i++) {
+            if (strcmp(name, modes[i].name) == 0) {
+                job.pages = fresh_pages(job.count);
+                modes[i].run(&job);
+                status = 0;
+            }
         }
     }
-    return 2;
+    return status;
 }

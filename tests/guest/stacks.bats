@@ -1,0 +1,62 @@
+#!/usr/bin/env bats
+# Call stacks under older verifiers, on both architectures.
+
+load helpers
+
+LEAF='outer;inner;leaf'
+ANY='([^;]+;)+'
+
+# whole PATTERN: the total of the whole stacks that end with the pattern.
+whole() {
+    profagg export --format folded --event faults -o - 2>/dev/null |
+        grep -vF '[truncated]' | grep -E ";$1 [0-9]+$" | awk '{ sum += $NF } END { print sum + 0 }'
+}
+
+check_frame_pointers() {
+    scenario "$1" stacks
+    recorded fp
+    assert_equal "$(whole "main;realigned;large;$LEAF")" 100
+    assert_equal "$(whole "main;generated;perf-[^;]+;$LEAF")" 100
+    assert_equal "$(whole "in_thread;$LEAF")" 100
+    # syscall() has no frame, which hides its caller.
+    assert_equal "$(whole "main;syscall;${ANY}[^;]*copy_[^;]*user[^;]*")" 100
+}
+
+check_tables() {
+    scenario "$1" stacks
+    recorded dwarf
+    assert_equal "$(profagg report --json | jq -r .stacks)" dwarf
+    assert_equal "$(whole "main;realigned;large;$LEAF")" 100
+    assert_equal "$(whole "in_thread;$LEAF")" 100
+    assert_equal "$(whole "main;bare;bare_leaf")" 100
+    assert_equal "$(whole "main;sorting;qsort_r;${ANY}compare;$LEAF")" 100
+    assert_equal "$(whole "main;interrupted;sigqueue;[^;]+;handler;$LEAF")" 100
+    assert_equal "$(whole "main;kernel;syscall;${ANY}[^;]*copy_[^;]*user[^;]*")" 100
+    assert_between "$(whole "main;vdso;clock_gettime;[^;]+")" 100 102
+    assert_equal "$(profagg export --format folded --event clock -o - |
+        grep -oE '[^;]*;[^;]*;pthread_getspecific@plt' | sort -u)" \
+        "main;stubs;pthread_getspecific@plt"
+}
+
+@test "frame pointers give whole stacks on x86-64" {
+    check_frame_pointers amd64
+}
+
+@test "frame pointers give whole stacks on arm64" {
+    check_frame_pointers arm64
+}
+
+@test ".eh_frame gives whole stacks on x86-64, and Linux 5.10 says that it cannot" {
+    if [ "${AMD64_GUEST:-}" = amd64-5.10 ]; then
+        scenario amd64 stacks
+        recorded dwarf
+        assert_contains "$(cat dwarf.err)" "stacks are by frame pointer"
+        assert_equal "$(profagg report --json | jq -r .stacks)" fp
+    else
+        check_tables amd64
+    fi
+}
+
+@test ".eh_frame gives whole stacks on arm64" {
+    check_tables arm64
+}
