@@ -137,6 +137,9 @@ is_unloaded() {
     ln -s ../outside "windows/$old-3.data"
     others=$(ls -d outside windows/*)
     touch "windows/$old-4.data"
+    run -2 profagg daemon --dir windows --max-age 7 -- true
+    assert_contains "$output" "a unit after the number"
+    run -2 profagg daemon --dir windows --max-size 500 -- true
     profagg daemon --dir windows --max-age 0 -- true
     [ -e "windows/$old-4.data" ]
     profagg daemon --dir windows -- true

@@ -10,6 +10,8 @@
 #include "util/parse.h"
 #include "util/text.h"
 
+#define UNIT_LETTERS "bdghkmstwBDGHKMSTW"
+
 struct parser {
     const struct command *command;
     char *settings;
@@ -57,6 +59,9 @@ static bool store_quantity(const struct option_spec *spec, u64 *field, const cha
         error__append(error, "a size such as 64M");
     else if (spec->type == OPTION_DURATION && !parse__duration(text, field))
         error__append(error, "a duration such as 30s, 500ms or 10m");
+    else if (spec->needs_unit && *field && !strpbrk(text, UNIT_LETTERS))
+        error__append(error, "a unit after the number, as in %s",
+                      spec->type == OPTION_SIZE ? "500M" : "7d");
     else if (*field < spec->min)
         error__append(error, "at least %s", format_limit(spec, spec->min).text);
     else if (spec->max && *field > spec->max)

@@ -30,6 +30,7 @@ struct option_spec {
     const char *value; /* what help calls the value, such as "FILE" */
     const char *help;  /* NULL hides it: a spelling accepted for perf's sake */
     u64 min, max;
+    bool needs_unit; /* a bare number other than 0 is refused: a wrong guess would lose data */
     const char *const *choices; /* ends with NULL */
 };
 
