@@ -221,6 +221,8 @@ assert_refused() {
     assert_equal "${lines[0]}" 'group 1, sampled by its leader'
     assert_contains "${lines[2]}" 'type=1 config=0x3 period=7 exclude_kernel=1 exclude_hv=1'
     assert_contains "${lines[4]}" 'type=12 config=0x304 cpus=0,8 (counted, not sampled)'
+    run -0 profagg record --dry-run -e cs/no-inherit/
+    assert_contains "$output" "warning: the term 'no-inherit' has no effect"
 }
 
 # The first attr that perf tries for an event, as lines of "key value" in decimal.

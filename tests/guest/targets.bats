@@ -70,6 +70,7 @@ rows_by() {
         recorded "$name"
         assert_faults 300 200
     done
+    assert_contains "$(cat system.err)" 'CPU 1 is offline'
 }
 
 @test "pids are those of profagg's namespace, also for a namespace inside it" {

@@ -9,6 +9,7 @@
 #include "collect/cpus.h"
 #include "collect/proc_maps.h"
 #include "util/clock.h"
+#include "util/log.h"
 
 #define RETRY_FOR (SECOND / 2)
 
@@ -206,6 +207,9 @@ int attach__new(const struct attach_parts *parts, u32 command, struct attachment
     int result = cpus__list("online", &online, error);
 
     attachment->parts = *parts;
+    vec_for_each (cpu, &parts->target->cpus)
+        if (!result && !u32_vec__has(&online, *cpu))
+            log__warning("CPU %u is offline; it will be recorded if it comes online", *cpu);
     if (!result)
         result = counters__open_shared(parts->counters, &online, error);
     if (!result)

@@ -2,6 +2,7 @@
 
 #include "output/json.h"
 #include "output/terminal.h"
+#include "util/log.h"
 
 /* The CPUs as ranges: 0-3,8. */
 static void write_cpus(const u32_vec *cpus, FILE *out)
@@ -52,6 +53,8 @@ static void write_text(const struct plan *plan, FILE *out)
         terminal__write(&terminal, STYLE_NAME, event->name, SIZE_MAX, CUT_END);
         fprintf(out, " is unsupported: %s\n", event->unsupported);
     }
+    vec_for_each (notice, &plan->notices)
+        log__warning("%s", *notice);
 }
 
 static void write_member(struct json *json, const struct plan *plan, const struct plan_group *group,

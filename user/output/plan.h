@@ -5,5 +5,5 @@
 
 #include "events/plan.h"
 
-/* Writes the groups with their members' attributes. The JSON also holds the plan's notices. */
+/* Writes the groups with their members' attributes. Notices go in the JSON, or else to stderr. */
 void plan__write(const struct plan *plan, bool json, FILE *out);

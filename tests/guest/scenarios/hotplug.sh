@@ -18,7 +18,7 @@ END
 
 echo 0 >$online
 # The clock's frequency is over the kernel's limit by the time that the CPU returns.
-record system -a --no-group -e page-faults/period=1,name=faults/u,cpu-clock/freq=101/ -- sh work 2.5
+record system -C 0-1 --no-group -e page-faults/period=1,name=faults/u,cpu-clock/freq=101/ -- sh work 2.5
 echo 0 >$online
 record command -e page-faults/period=1,name=faults/u -- sh work 0
 echo 1 >$online
