@@ -8,7 +8,7 @@ ANY='([^;]+;)+'
 
 # whole PATTERN: the total of the whole stacks that end with the pattern.
 whole() {
-    profagg export --format folded --event faults -o - 2>/dev/null |
+    profagg export --format folded -o - 2>/dev/null |
         grep -vF '[truncated]' | grep -E ";$1 [0-9]+$" | awk '{ sum += $NF } END { print sum + 0 }'
 }
 
@@ -33,9 +33,6 @@ check_tables() {
     assert_equal "$(whole "main;interrupted;sigqueue;[^;]+;handler;$LEAF")" 100
     assert_equal "$(whole "main;kernel;syscall;${ANY}[^;]*copy_[^;]*user[^;]*")" 100
     assert_between "$(whole "main;vdso;clock_gettime;[^;]+")" 100 102
-    assert_equal "$(profagg export --format folded --event clock -o - |
-        grep -oE '[^;]*;[^;]*;pthread_getspecific@plt' | sort -u)" \
-        "main;stubs;pthread_getspecific@plt"
 }
 
 @test "frame pointers give whole stacks on x86-64" {
@@ -57,6 +54,10 @@ check_tables() {
     fi
 }
 
-@test ".eh_frame gives whole stacks on arm64" {
+@test ".eh_frame gives whole stacks on arm64, from PLT stubs too" {
     check_tables arm64
+    recorded stubs
+    assert_equal "$(profagg export --format folded -o - |
+        grep -oE '[^;]*;[^;]*;pthread_getspecific@plt' | sort -u)" \
+        "main;stubs;pthread_getspecific@plt"
 }

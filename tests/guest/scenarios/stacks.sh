@@ -6,5 +6,7 @@
 faults=page-faults/period=1,name=faults/
 
 record fp --no-lines --call-graph fp -e "$faults" -- framed realigned,thread,generated,kernel 100
-record dwarf --no-lines --call-graph dwarf -e "$faults" -e cpu-clock/period=100000,name=clock/u -- \
-    frameless realigned,thread,sorting,interrupted,vdso,kernel,bare,stubs 100
+record dwarf --no-lines --call-graph dwarf -e "$faults" -- \
+    frameless realigned,thread,sorting,interrupted,vdso,kernel,bare 100
+# Only this guest's samples fall evenly over instructions.
+[ "$GUEST" != arm64 ] || record stubs --no-lines -g -e cycles:u -c 50021 -- frameless stubs 100
