@@ -94,6 +94,15 @@ assert_whole() {
     assert_whole "main;$LEAF 1000"
 }
 
+@test "a Go function without a frame keeps its caller, stripped or not" {
+    local flags
+    for flags in '' -s; do
+        go build -ldflags="$flags" -o app "$WORKLOADS/naming/grid.go"
+        record_faults -g --no-lines -- ./app
+        assert_whole "runtime.main;main.main;main.(*grid).fill 300"
+    done
+}
+
 @test "each instruction of a lazy PLT stub reaches its caller" {
     local linker program stub address
     for linker in bfd lld; do

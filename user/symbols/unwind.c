@@ -5,6 +5,7 @@
 
 #include "symbols/elf_file.h"
 #include "symbols/isolate.h"
+#include "symbols/unwind_go.h"
 #include "symbols/unwind_rule.h"
 #include "util/clock.h"
 #include "util/keyset.h"
@@ -113,7 +114,7 @@ static void add_fde_spans(struct parser *parser, Elf_Scn *section)
 
 static void add_span(struct parser *parser, u64 start, u64 end, union unwind_rule rule)
 {
-    if (start < end)
+    if (start < end && parser->spans.count <= MAX_ROWS)
         vec_push(&parser->spans, (struct span){start, end, false, rule});
 }
 
@@ -138,6 +139,15 @@ static void add_stub_spans(struct parser *parser, const char *name)
     }
     add_span(parser, start, start + resolver, (union unwind_rule){.kind = UNWIND_GIVE_UP});
     add_span(parser, start + resolver, start + code->d_size, rule);
+}
+
+static void add_frameless_span(void *context, u64 start, u64 end)
+{
+    struct parser *parser = context;
+    union unwind_rule rule = unwind_rule__at_entry(parser->machine);
+
+    rule.flags |= UNWIND_IF_STOPPED;
+    add_span(parser, start, end, rule);
 }
 
 static void add_row(struct parser *parser, u64 address, union unwind_rule rule)
@@ -210,20 +220,23 @@ static int parse_file(struct parser *parser, struct error *error)
     static const char *const stubs[] = {".plt", ".plt.sec", ".plt.got", ".iplt"};
     Elf_Scn *section = elf_file__find(parser->file, ".eh_frame");
     GElf_Ehdr header;
-    Dwarf_CFI *cfi;
+    Dwarf_CFI *cfi = NULL;
     int result;
 
-    if (!section || !gelf_getehdr(parser->file->elf, &header) ||
-        header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_ident[EI_DATA] != ELFDATA2LSB ||
+    if (!gelf_getehdr(parser->file->elf, &header) || header.e_ident[EI_CLASS] != ELFCLASS64 ||
+        header.e_ident[EI_DATA] != ELFDATA2LSB ||
         (header.e_machine != EM_X86_64 && header.e_machine != EM_AARCH64))
         return 0;
     parser->machine = header.e_machine;
-    cfi = dwarf_getcfi_elf(parser->file->elf);
-    if (!cfi)
-        return error__set(error, EBADMSG, "its .eh_frame cannot be read: %s", dwarf_errmsg(-1));
-    add_fde_spans(parser, section);
+    if (section) {
+        cfi = dwarf_getcfi_elf(parser->file->elf);
+        if (!cfi)
+            return error__set(error, EBADMSG, "its .eh_frame cannot be read: %s", dwarf_errmsg(-1));
+        add_fde_spans(parser, section);
+    }
     for (size_t i = 0; i < ARRAY_SIZE(stubs); i++)
         add_stub_spans(parser, stubs[i]);
+    unwind_go__find_frameless(parser->file, add_frameless_span, parser);
     result = add_rows(parser, cfi, error);
     dwarf_cfi_end(cfi);
     return result;

@@ -14,7 +14,7 @@ struct unwind_table {
 
 /*
  * Reads the ELF file behind `fd`, which stays the caller's, in a child process. A file without
- * .eh_frame has a table without rows. `*table` is empty on failure.
+ * .eh_frame, stubs or Go code has a table without rows. `*table` is empty on failure.
  */
 int unwind_table__read(int fd, struct unwind_table *table, struct error *error);
 
