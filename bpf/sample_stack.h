@@ -32,7 +32,7 @@ __noinline int hash_chunk(__u32 cpu, __u64 first)
     return true;
 }
 
-/* Compares the walk's frames with those after the header at `stack`, or with `store` copies them. */
+/* Compares the walk's frames with those kept at `stack`, or with `store` copies them there. */
 __noinline int match_chunk(__u32 cpu, __u32 stack, __u32 store, __u64 first)
 {
     struct walk *walk = walks_at(cpu);
@@ -150,7 +150,8 @@ static __always_inline bool walk_kernel(struct bpf_perf_event_data *data, struct
 }
 
 /* Fills the CPU's walk with the sample's stack and its hash. */
-static __always_inline void take_stack(struct bpf_perf_event_data *data, struct walk *walk, __u32 cpu)
+static __always_inline void take_stack(struct bpf_perf_event_data *data, struct walk *walk,
+                                       __u32 cpu)
 {
     bool in_user = !in_kernel(REG_IP(&data->regs));
 
