@@ -112,6 +112,16 @@ teardown() {
     assert_equal "$(faults in_first) $(faults in_later)" "300 0"
 }
 
+@test "the files of one mount namespace share a descriptor for its root" {
+    mkdir private
+    ulimit -n 256
+    # shellcheck disable=SC2016 # for the inner shell
+    record_command unshare --mount sh -c 'mount -t tmpfs none private && for i in $(seq 50); do
+        cp first.static private/$i; private/$i 2; done; exec private/1 sh "$1"' sh \
+        "$(await_open private/50)"
+    assert_equal "$(faults in_first)" 100
+}
+
 @test "debug files are found in the process's own root" {
     mkdir root
     steps root/app in_container -static 2>/dev/null

@@ -4,19 +4,22 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "collect/roots.h"
 #include "symbols/naming.h"
 #include "util/file.h"
 #include "util/text.h"
 
 #define DELETED " (deleted)"
 #define SWEEP_SLACK 1024
+#define IRREPLACEABLE 3 /* the least worth() of a file that may not be found again */
 
 struct files {
     VEC(struct mapped_file *) all;
     /* Keys are "IDENTITY PATH", and "IDENTITY " for the same file under any name. */
     struct keyset *keys;
     VEC(struct mapped_file *) by_key;
-    u32 open, max_open;
+    root_vec roots;
+    u32 open, max_open; /* `open` leaves out the roots */
     size_t keys_after_sweep;
     file_fn *forget;
     void *context;
@@ -33,14 +36,16 @@ struct files *files__new(u32 max_open, file_fn *forget, void *context)
     return files;
 }
 
-static u32 descriptors_of(const struct located *located)
+static void close_file(struct files *files, struct mapped_file *file)
 {
-    return (located->fd >= 0) + (located->root >= 0);
+    files->open -= file->located.fd >= 0;
+    file__close(&file->located.fd);
+    roots__release(&files->roots, &file->located.root);
 }
 
 static void free_file(struct files *files, struct mapped_file *file)
 {
-    files->open -= descriptors_of(&file->located);
+    close_file(files, file);
     located__clear(&file->located);
     free(file->path);
     free(file->build_id);
@@ -55,6 +60,7 @@ void files__free(struct files *files)
     vec_for_each (file, &files->all)
         free_file(files, *file);
     vec_free(&files->all);
+    vec_free(&files->roots);
     vec_free(&files->by_key);
     keyset__free(files->keys);
     free(files);
@@ -91,24 +97,25 @@ static int worth(const struct mapped_file *file)
     if (!file->users && file->object == NONE)
         return 0;
     if (file->located.root >= 0 || (fstat(file->located.fd, &info) == 0 && !info.st_nlink))
-        return file->object == NONE ? 3 : 4;
+        return IRREPLACEABLE + (file->object != NONE);
     return file->object == NONE ? 1 : 2;
 }
 
+/* Closes many at once, so that it is seldom needed, but few of those whose names it would cost. */
 static void make_room(struct files *files)
 {
-    if (files->open + 2 <= files->max_open)
+    if (files__open_count(files) + 2 <= files->max_open)
         return;
-    for (int level = 0; level <= 4; level++) {
+    for (int level = 0; level <= IRREPLACEABLE + 1; level++) {
+        u32 spare = level < IRREPLACEABLE ? files->max_open / 2 : files->max_open / 16 + 2;
+
         vec_for_each (slot, &files->all) {
             struct mapped_file *file = *slot;
 
-            if (files->open <= files->max_open / 2)
+            if (files__open_count(files) + spare <= files->max_open)
                 return;
-            if (file->located.fd >= 0 && !file->is_vdso && worth(file) <= level) {
-                files->open -= descriptors_of(&file->located);
-                located__close(&file->located);
-            }
+            if (file->located.fd >= 0 && !file->is_vdso && worth(file) <= level)
+                close_file(files, file);
         }
     }
 }
@@ -116,9 +123,11 @@ static void make_room(struct files *files)
 /* Gives `located` to `file`. */
 static void fill(struct files *files, struct mapped_file *file, const struct located *located)
 {
-    files->open += descriptors_of(located) - descriptors_of(&file->located);
+    close_file(files, file);
     located__clear(&file->located);
     file->located = *located;
+    file->located.root = roots__share(&files->roots, located->root);
+    files->open += located->fd >= 0;
     free(file->reason);
     file->reason = NULL;
 }
@@ -312,5 +321,5 @@ void files__sweep(struct files *files, bool all)
 
 u32 files__open_count(const struct files *files)
 {
-    return files->open;
+    return files->open + files->roots.count;
 }

@@ -26,7 +26,7 @@ struct mapped_file {
     char *build_id;
     char *reason; /* why it has no layout, or NULL if it has one */
     bool is_vdso;
-    struct located located; /* its descriptors are -1 once they were needed for other files */
+    struct located located; /* its root is shared; both descriptors are -1 once it was closed */
     u32 users;              /* mappings, present or past */
     u32 object;             /* in the current window's profile, or NONE if it was not sampled */
     struct file_unwinding unwinding;

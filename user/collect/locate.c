@@ -7,6 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "collect/roots.h"
 #include "util/clock.h"
 #include "util/file.h"
 
@@ -29,15 +30,6 @@ static int open_under(int root, const char *path)
     return syscall(SYS_openat2, root < 0 ? AT_FDCWD : root, path, &how, sizeof(how));
 }
 
-static bool is_our_root(int root)
-{
-    struct statx ours, theirs;
-
-    return statx(AT_FDCWD, "/", 0, STATX_INO | STATX_MNT_ID, &ours) == 0 &&
-           statx(root, "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID, &theirs) == 0 &&
-           ours.stx_ino == theirs.stx_ino && ours.stx_mnt_id == theirs.stx_mnt_id;
-}
-
 /* Takes the root and owner of the first of the request's threads that still has a root. */
 static bool find_root(const struct file_request *request, struct located *file)
 {
@@ -51,7 +43,7 @@ static bool find_root(const struct file_request *request, struct located *file)
         if (file->root < 0)
             continue;
         file->uid = info.st_uid;
-        if (is_our_root(file->root))
+        if (roots__is_ours(file->root))
             file__close(&file->root);
         return true;
     }
@@ -168,14 +160,9 @@ bool located__is_intact(const struct located *file)
     return same;
 }
 
-void located__close(struct located *file)
+void located__clear(struct located *file)
 {
     file__close(&file->fd);
     file__close(&file->root);
-}
-
-void located__clear(struct located *file)
-{
-    located__close(file);
     layout__clear(&file->layout);
 }

@@ -36,6 +36,4 @@ int locate__file(const struct file_request *request, struct located *file, struc
 /* Whether the open file is still the build that was located. */
 bool located__is_intact(const struct located *file);
 
-/* Closes the descriptors and keeps the rest. */
-void located__close(struct located *file);
 void located__clear(struct located *file);
