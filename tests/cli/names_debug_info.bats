@@ -113,6 +113,18 @@ frames() {
     assert_lacks "$(report_text --inline --debug-dir kept)" "split debug info"
 }
 
+@test "the .dwo files of a build tree that was moved are found in its subdirectories" {
+    mkdir -p tree/src/objects
+    (cd tree/src && build objects/app.o inlined.c -c -gsplit-dwarf)
+    gcc -o tree/app tree/src/objects/app.o
+    expected=$(frames tree/app)
+    assert_contains "$expected" middle
+    mv tree moved
+    assert_equal "$(frames moved/app)" "$expected"
+    mv moved/app .
+    assert_equal "$(frames app moved)" "$expected"
+}
+
 @test "debug info that dwz shares between files, in GNU's form and DWARF 5's" {
     build whole inlined.c
     for form in --no-odr --dwarf-5; do

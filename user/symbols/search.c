@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <libdeflate.h>
+#include <limits.h>
 #include <unistd.h>
 
 #include "util/text.h"
@@ -345,11 +346,25 @@ static bool is_split_file(void *context, const struct place *place, int fd, stru
     return match->accept(match->context, file);
 }
 
+/* A build tree that was moved keeps its subdirectories, so each ending of `path` is tried. */
+static void add_moved(place_vec *places, const struct search *search, const char *path)
+{
+    if (strlen(path) >= PATH_MAX)
+        return;
+    for (const char *tail = path, *slash; (slash = strchr(tail, '/')); tail = slash + 1) {
+        if (slash == tail)
+            continue;
+        add_in_debug_dirs(places, search, xstrdup(tail), false);
+        add_in_roots(places, search, beside(search->path, tail), false);
+    }
+}
+
 struct elf_file *search__split(struct search *search, const struct elf_file *debug,
                                const char *path, search_accept_fn *accept, void *context)
 {
     place_vec places = {0};
 
     add_referred(&places, search, debug, path);
+    add_moved(&places, search, path);
     return first_accepted(&places, is_split_file, &(struct split_match){accept, context});
 }
