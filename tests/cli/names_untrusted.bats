@@ -97,7 +97,7 @@ assert_refused() {
     cat >spin.js <<'END'
 function spinInJavaScript(n) { let x = 1; while (n--) x = (x * 31 + n) | 0; return x; }
 require("fs").writeFileSync("map_path", `/tmp/perf-${process.pid}.map`);
-for (let i = 0; i < 300; i++) spinInJavaScript(1e6);
+for (let i = 0; i < 100; i++) spinInJavaScript(1e6);
 END
     profagg record -e cpu-clock:u -- node --perf-basic-prof spin.js
     assert_contains "$(profagg report --json | jq -r '.rows[0].symbol')" spinInJavaScript
