@@ -35,7 +35,7 @@ static bool find_root(const struct file_request *request, struct located *file)
 {
     for (size_t i = 0; i < LOCATE_RELATIVES && request->tids[i]; i++) {
         int process = open_in_proc(request->tids[i], "");
-        struct stat info;
+        struct stat info = {0};
 
         if (process >= 0 && fstat(process, &info) == 0)
             file->root = openat(process, "root", OPEN_PATH);
