@@ -290,7 +290,7 @@ void files__reopen(struct files *files, struct mapped_file *file, u32 pid, u64 s
 
 static bool is_needed(const struct mapped_file *file)
 {
-    return file && (file->users || file->object != NONE);
+    return file->users || file->object != NONE;
 }
 
 void files__sweep(struct files *files, bool all)
@@ -302,7 +302,7 @@ void files__sweep(struct files *files, bool all)
         return;
     keys = keyset__new(0);
     for (u32 i = 0; i < files->by_key.count; i++)
-        if (is_needed(files->by_key.items[i]))
+        if (files->by_key.items[i] && is_needed(files->by_key.items[i]))
             files->by_key.items[keyset__add(keys, keyset__key(files->keys, i), NULL)] =
                 files->by_key.items[i];
     keyset__free(files->keys);
