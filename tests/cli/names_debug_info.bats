@@ -81,6 +81,19 @@ frames() {
     done
 }
 
+@test "functions that gold discarded with their whole section lend no name to real code" {
+    {
+        echo 'volatile int sink; static inline void inner(int n) { sink += n; }'
+        echo "int main(int n, char **v) { $(printf 'inner(n);%.0s' {1..100}) }"
+        for i in {1..200}; do echo "void discarded$i(void) { sink += $i; sink ^= 3; }"; done
+    } >app.c
+    for flags in -gdwarf-4 -gdwarf-5 -gsplit-dwarf; do
+        gcc -O2 -g "$flags" -o app app.c -fuse-ld=gold -Wl,--gc-sections
+        assert_lacks "$(nm app) $(frames app)" discarded
+        assert_equal "$(frames app | grep -c '^.inner')" 300
+    done
+}
+
 @test "split DWARF gives the frames of a whole build, from .dwo files and from a .dwp" {
     for COMPILER in gcc clang; do
         for version in 4 5; do

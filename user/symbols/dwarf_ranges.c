@@ -10,6 +10,11 @@ static int compare_ranges(const void *a, const void *b)
                    ((const struct address_range *)b)->start);
 }
 
+void dwarf_ranges__sort(range_vec *ranges)
+{
+    vec_sort(ranges, compare_ranges);
+}
+
 range_vec dwarf_ranges__of_code(const struct elf_file *file)
 {
     range_vec code = {0};
@@ -21,7 +26,7 @@ range_vec dwarf_ranges__of_code(const struct elf_file *file)
             vec_push(&code,
                      (struct address_range){header.sh_addr, header.sh_addr + header.sh_size});
     }
-    vec_sort(&code, compare_ranges);
+    dwarf_ranges__sort(&code);
     return code;
 }
 
@@ -32,10 +37,17 @@ static int compare_with_range(const void *address, const void *item)
     return *(const u64 *)address < range->start ? -1 : *(const u64 *)address >= range->end;
 }
 
+const struct address_range *dwarf_ranges__holder(const range_vec *ranges, u64 address)
+{
+    if (!ranges->count)
+        return NULL;
+    return bsearch(&address, ranges->items, ranges->count, sizeof(*ranges->items),
+                   compare_with_range);
+}
+
 bool dwarf_ranges__hold(const range_vec *code, u64 address)
 {
-    return code->count &&
-           bsearch(&address, code->items, code->count, sizeof(*code->items), compare_with_range);
+    return dwarf_ranges__holder(code, address) != NULL;
 }
 
 static void add(range_vec *ranges, const range_vec *code, u64 start, u64 end)
@@ -155,7 +167,7 @@ static void claim(u32_vec *slots, range_vec *ranges, const u64_vec *addresses)
 {
     u64 reached = 0;
 
-    vec_sort(ranges, compare_ranges);
+    dwarf_ranges__sort(ranges);
     vec_for_each (range, ranges) {
         addresses__for_each_in (slot, addresses, max_u64(range->start, reached), range->end)
             vec_push(slots, slot);

@@ -16,6 +16,10 @@ typedef VEC(struct address_range) range_vec;
 range_vec dwarf_ranges__of_code(const struct elf_file *file);
 bool dwarf_ranges__hold(const range_vec *code, u64 address);
 
+void dwarf_ranges__sort(range_vec *ranges);
+/* The one of the sorted `ranges` that holds an address, or NULL. */
+const struct address_range *dwarf_ranges__holder(const range_vec *ranges, u64 address);
+
 /* Replaces `ranges` with those of an entry that start within `code`. */
 void dwarf_ranges__of_entry(const struct dwarf_unit *unit, const struct dwarf_entry *entry,
                             const range_vec *code, range_vec *ranges);

@@ -9,6 +9,7 @@
 struct walk {
     struct scopes scopes;
     const range_vec *code;
+    struct remnants *remnants;
     const u64_vec *addresses;
     size_t unplaced;
     range_vec ranges;
@@ -33,6 +34,9 @@ static u32 enter(struct walk *walk, const struct dwarf_entry *entry, u64 offset,
 
             /* Of functions that the linker folded into one, the first keeps the address. */
             if (*placed == NONE ? caller != NONE : scopes->all.items[*placed].function != function)
+                continue;
+            if (caller == NONE &&
+                remnants__is_one(walk->remnants, *range, walk->addresses->items[slot]))
                 continue;
             walk->unplaced -= *placed == NONE;
             *placed = index;
@@ -75,9 +79,10 @@ static void walk_entries(struct walk *walk)
     vec_free(&enclosing);
 }
 
-struct scopes scopes__find(struct dwarf_unit *unit, const range_vec *code, const u64_vec *addresses)
+struct scopes scopes__find(struct dwarf_unit *unit, const range_vec *code,
+                           struct remnants *remnants, const u64_vec *addresses)
 {
-    struct walk walk = {{.unit = unit}, code, addresses, .unplaced = addresses->count};
+    struct walk walk = {{.unit = unit}, code, remnants, addresses, .unplaced = addresses->count};
 
     for (size_t i = 0; i < addresses->count; i++)
         vec_push(&walk.scopes.innermost, NONE);

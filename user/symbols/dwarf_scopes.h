@@ -1,7 +1,7 @@
 /* The functions, real and inlined, that hold some addresses of a unit. */
 #pragma once
 
-#include "symbols/dwarf_ranges.h"
+#include "symbols/dwarf_remnants.h"
 
 struct scope {
     u32 caller;   /* the scope that it was inlined into, or NONE */
@@ -21,7 +21,7 @@ struct scopes {
 
 /* Walks a prepared unit until each of the ascending `addresses` has its scope. */
 struct scopes scopes__find(struct dwarf_unit *unit, const range_vec *code,
-                           const u64_vec *addresses);
+                           struct remnants *remnants, const u64_vec *addresses);
 void scopes__clear(struct scopes *scopes);
 
 /* A scope with its linkage name, else its plain name, else "". */

@@ -9,6 +9,7 @@ struct lookup {
     const u64_vec *addresses;
     struct answer *answer;
     range_vec code;
+    struct remnants remnants;
     struct split_units *split;
     bool *answered; /* for each slot */
     bool split_missing, damaged;
@@ -86,7 +87,9 @@ static void answer_query(struct lookup *lookup, struct dwarf_unit *unit,
     dwarf_unit__prepare(unit);
     lines = line_table__open(unit);
     line_table__find(lines, &lookup->code, &query->addresses, query->rows);
-    scopes = scopes__find(full_unit(lookup, unit), &lookup->code, &query->addresses);
+    remnants__enter_unit(&lookup->remnants, unit);
+    scopes =
+        scopes__find(full_unit(lookup, unit), &lookup->code, &lookup->remnants, &query->addresses);
     for (size_t i = 0; i < query->slots.count; i++)
         if (query->rows[i].found || scopes.innermost.items[i] != NONE)
             answer_stack(lookup, query->slots.items[i], query->rows[i], scopes.innermost.items[i],
@@ -138,7 +141,8 @@ static void answer_units(struct lookup *lookup, struct elf_file *debug, struct d
 void frames__find(struct search *search, struct elf_file *debug, const u64_vec *addresses,
                   struct answer *answer)
 {
-    struct lookup lookup = {search, addresses, answer, .code = dwarf_ranges__of_code(debug)};
+    struct lookup lookup = {search, addresses, answer, .code = dwarf_ranges__of_code(debug),
+                            .remnants.file = debug};
     struct shared_link link = frames__shared_link(debug);
     struct elf_file *shared_file =
         link.path ? search__shared(search, debug, link.path, link.build_id) : NULL;
@@ -163,5 +167,6 @@ void frames__find(struct search *search, struct elf_file *debug, const u64_vec *
     elf_file__free(shared_file);
     free(lookup.answered);
     split_units__free(lookup.split);
+    remnants__clear(&lookup.remnants);
     vec_free(&lookup.code);
 }
