@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <sched.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -16,6 +15,7 @@
 #include "util/file.h"
 #include "util/format.h"
 #include "util/log.h"
+#include "util/rlimit.h"
 
 #define TICK_MS 20
 #define SLOW_REMOVAL_PROBES 20
@@ -153,15 +153,6 @@ static int attach(struct tracer *tracer, struct error *error)
     return result;
 }
 
-/* Single probes and the watching of threads take many descriptors. */
-static void raise_file_limit(void)
-{
-    struct rlimit files;
-
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-}
-
 int tracer__new(const struct tracer_options *options, struct tracer **result, struct error *error)
 {
     struct tracer *tracer = xcalloc(1, sizeof(*tracer));
@@ -169,7 +160,7 @@ int tracer__new(const struct tracer_options *options, struct tracer **result, st
     int status = command ? workload__new(command, &tracer->workload, error) : 0;
 
     tracer->options = options;
-    raise_file_limit();
+    rlimit__raise(RLIMIT_NOFILE); /* single probes and the watching of threads take many */
     if (!status)
         status = find_roots(tracer, error);
     if (!status)
