@@ -1,7 +1,8 @@
 /*
  * Times calls from probes on the entries and exits of functions. The traced program's stack is
  * never written. A call is known by its stack pointer and return address, which are the same at its
- * entry and at its exit; one that the stack has moved past was left by an exception or longjmp.
+ * entry and at its exit; one that the stack has moved past was left by an exception or longjmp,
+ * unless it returns after all: then it was suspended with its coroutine.
  */
 #include <asm/ptrace.h>
 #include <linux/bpf.h>
@@ -56,6 +57,23 @@ HASH_MAP(threads, struct calls_thread_key, struct calls_thread);
 HASH_MAP(paths, struct calls_path_key, struct calls_path);
 HASH_MAP(wanted_threads, __u32, __u32);
 HASH_MAP(handed_sites, __u64, __u64);
+
+struct dropped_key {
+    struct calls_thread_key thread;
+    __u64 position;
+};
+
+struct dropped_call {
+    struct calls_step step;
+    __u64 entry, return_address, start, callees;
+};
+
+struct {
+    __uint(type, BPF_MAP_TYPE_LRU_HASH);
+    __uint(max_entries, CALLS_MAX_DROPPED);
+    __type(key, struct dropped_key);
+    __type(value, struct dropped_call);
+} dropped_calls SEC(".maps");
 
 /* One firing of a probe. */
 struct hit {
@@ -152,6 +170,13 @@ static __always_inline bool begins_function(const struct hit *hit, __u64 address
             (__u32)user_word(address, 0) == CALLS_ENDBR64);
 }
 
+static __always_inline bool is_in_function(const struct hit *hit, const struct calls_site *site,
+                                           __u64 address)
+{
+    return address - hit->ip - site->inside[0].start < site->inside[0].size ||
+           address - hit->ip - site->inside[1].start < site->inside[1].size;
+}
+
 /* What the site's instruction is about to do this time. */
 static __always_inline __u32 resolve_exit(registers *regs, const struct hit *hit,
                                           const struct calls_site *site)
@@ -169,10 +194,7 @@ static __always_inline __u32 resolve_exit(registers *regs, const struct hit *hit
         target = user_word(target, 0);
     if (begins_function(hit, target))
         return CALLS_EXIT_JUMP;
-    for (int i = 0; i < 2; i++)
-        if (target - hit->ip - site->inside[i].start < site->inside[i].size)
-            return CALLS_EXIT_NONE;
-    return CALLS_EXIT_LEAVE;
+    return is_in_function(hit, site, target) ? CALLS_EXIT_NONE : CALLS_EXIT_LEAVE;
 }
 
 /* The task's id in the loader's PID namespace, or 0 if it has none there. */
@@ -234,13 +256,19 @@ static __always_inline struct calls_path *pop(struct hit *hit, struct calls_thre
     return caller;
 }
 
+static __noinline int count_return(struct calls_path *path, __u64 start, __u64 end, __u64 callees)
+{
+    __u64 duration = end - start;
+
+    calls_figures__add(&path->figures, start, duration,
+                       duration > callees ? duration - callees : 0);
+    return 0;
+}
+
 static __noinline struct calls_path *finish(struct hit *hit, struct calls_thread *thread,
                                             struct calls_path *call, __u64 cut_short)
 {
-    __u64 duration = hit->now - call->start;
-
-    calls_figures__add(&call->figures, call->start, duration,
-                       duration > call->callees ? duration - call->callees : 0);
+    count_return(call, call->start, hit->now, call->callees);
     call->figures.cut_short += cut_short;
     return pop(hit, thread, call);
 }
@@ -291,6 +319,53 @@ static __always_inline bool is_under_way(struct hit *hit, const struct calls_pat
     }
 }
 
+/* Keeps what resume() needs. Of a run of tail calls, that is the last, whose return comes next. */
+static __always_inline void remember_dropped(const struct hit *hit, struct calls_thread *thread,
+                                             const struct calls_path *call)
+{
+    struct dropped_key key = {hit->key.thread, call->position};
+    struct dropped_call dropped = {thread->top, call->entry, call->return_address, call->start,
+                                   call->callees};
+
+    bpf_map_update_elem(&dropped_calls, &key, &dropped, BPF_NOEXIST);
+    thread->dropped++;
+    if (hit->arrival != CALLS_ARRIVE_RESUME)
+        thread->dropped_late++;
+}
+
+/* A new call begins where a dropped one may have been, so that one will never return. */
+static __always_inline void forget_dropped(const struct hit *hit, const struct calls_thread *thread)
+{
+    struct dropped_key key = {hit->key.thread, hit->position};
+
+    if (thread->dropped)
+        bpf_map_delete_elem(&dropped_calls, &key);
+}
+
+/*
+ * For a return that ends no call under way: counts the dropped call that it ends, if any. Only the
+ * function's own return proves that, since a handler may go on to an AFTER site too.
+ */
+static __always_inline void resume(struct hit *hit, struct calls_thread *thread,
+                                   const struct calls_site *site)
+{
+    struct dropped_key key = {hit->key.thread, hit->position};
+    const struct dropped_call *dropped = bpf_map_lookup_elem(&dropped_calls, &key);
+    struct calls_path *path;
+
+    if (!dropped || dropped->return_address != hit->return_address ||
+        !is_in_function(hit, site, dropped->entry))
+        return;
+    hit->key.step = dropped->step;
+    path = bpf_map_lookup_elem(&paths, &hit->key);
+    if (!path)
+        return;
+    count_return(path, dropped->start, hit->now, dropped->callees);
+    path->figures.unwound--;
+    thread->resumed++;
+    bpf_map_delete_elem(&dropped_calls, &key);
+}
+
 /*
  * Drops the innermost call if it was abandoned, and tells whether it was. It is global so that the
  * verifier checks it once, not once for each level; hence it can take only numbers.
@@ -312,6 +387,7 @@ __noinline int drop_abandoned(__u64 born, __u64 tid_and_execs, __u64 position, _
     if (!call || is_under_way(&hit, call))
         return false;
     call->figures.unwound++;
+    remember_dropped(&hit, thread, call);
     pop(&hit, thread, call);
     return true;
 }
@@ -420,6 +496,7 @@ static __always_inline struct calls_path *enter(struct hit *hit, struct calls_th
     call->stack_pointer = hit->stack_pointer;
     call->position = hit->position;
     call->return_address = hit->return_address;
+    call->entry = hit->ip;
     call->callees = 0;
     call->state = CALLS_RUNNING;
     call->jumps = jumps;
@@ -432,7 +509,7 @@ static __always_inline struct calls_path *enter(struct hit *hit, struct calls_th
 static __always_inline void leave(struct hit *hit, struct calls_thread *thread,
                                   struct calls_path *call)
 {
-    if (!call || call->position != hit->position || hit->exit == CALLS_EXIT_NONE)
+    if (hit->exit == CALLS_EXIT_NONE)
         return;
     if (hit->exit == CALLS_EXIT_JUMP) {
         call->state = CALLS_JUMPED;
@@ -527,8 +604,13 @@ int on_probe(registers *regs)
         is_inside_lost(&hit, thread))
         return 0;
     call = unwind(&hit, thread);
-    if (hit.arrival == CALLS_ARRIVE_ENTRY)
+    if (hit.arrival == CALLS_ARRIVE_ENTRY) {
+        forget_dropped(&hit, thread);
         call = enter(&hit, thread, call);
-    leave(&hit, thread, call);
+    }
+    if (call && call->position == hit.position)
+        leave(&hit, thread, call);
+    else if (hit.exit == CALLS_EXIT_RETURN && thread->dropped)
+        resume(&hit, thread, site);
     return 0;
 }

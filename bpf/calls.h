@@ -7,8 +7,9 @@
 
 #include <linux/types.h>
 
-#define CALLS_MAX_DEPTH 1024 /* traced calls inside each other */
-#define CALLS_MAX_JUMPS 8    /* tail calls in a row that are kept inside each other */
+#define CALLS_MAX_DEPTH 1024    /* traced calls inside each other */
+#define CALLS_MAX_JUMPS 8       /* tail calls in a row that are kept inside each other */
+#define CALLS_MAX_DROPPED 16384 /* calls that are remembered in case they were only suspended */
 #define CALLS_BUCKETS 48
 #define CALLS_COMM_SIZE 16
 
@@ -100,10 +101,13 @@ struct calls_thread {
     __u64 lost_position, lost_start; /* the outermost call under way that found no room, or 0 */
     __u64 loops[2]; /* where a LOOP has just jumped, and where one that a signal interrupted has */
     __u64 hits;     /* of any probe */
+    __u64 dropped;  /* calls that the stack had moved past */
+    __u64 dropped_late; /* of those, the ones that were not seen as their jump landed */
+    __u64 resumed;      /* of those, the ones that returned after all */
 };
 
 struct calls_times {
-    __u64 sum; /* one thread's calls on one path do not overlap, so this holds 584 years */
+    __u64 sum; /* holds 584 years; only coroutines make one thread's calls on a path overlap */
     __u64 squares_low, squares_high;
     __u64 min, max;
 };
@@ -126,6 +130,7 @@ enum calls_state {
 struct calls_path {
     __u64 stack_pointer, return_address; /* at the entry of the call under way */
     __u64 position;                      /* the stack pointer, but lower on a signal stack */
+    __u64 entry;                         /* the address of the probe that began it */
     __u64 start, callees;
     __u32 state;          /* enum calls_state */
     __u32 jumps;          /* tail calls that led here */

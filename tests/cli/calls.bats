@@ -131,6 +131,9 @@ disagreements() {
 @test "calls left by longjmp are counted apart and do not adopt later calls" {
     flow long-jumps 10
     assert_long_jumps
+    assert_lacks "$(warnings)" 'later probe'
+    flow rejoin 10
+    assert_paths 't_tail_jump 5 5 0' 't_tail_jump;t_jump_out 5 5 0'
     flow deep-jump 1024
     assert_equal "$(statistic t_descend .unwound) $(depth_of t_leaf)" '1024 0'
 }
@@ -140,7 +143,17 @@ disagreements() {
     assert_equal "$(statistic t_leaf .count) $(statistic t_bare_jump .count)" '1 0'
     if [ "$(uname -m)" = x86_64 ]; then # elsewhere a return address has no fixed place
         assert_paths 't_bare_through 0 1 0' 't_bare_through;t_bare_jump 0 1 0' 't_leaf 1 0 0'
+        assert_contains "$(warnings)" '2 of the unwound calls came to light only at a later probe'
     fi
+}
+
+@test "calls that are suspended with their coroutine keep their counts and durations" {
+    flow coroutines 5
+    assert_equal "$(statistic t_task .count) $(statistic t_yield .count)" '15 30'
+    assert_equal "$(statistic t_leaf .count) $(statistic t_task ' | .unwound + .unfinished')" '15 3'
+    assert_between "$(statistic t_yield .duration.min)" 3000000 1e12
+    assert_between "$(statistic t_task .duration.min)" 6000000 1e12
+    assert_contains "$(warnings)" 'paths and self times mix the coroutines'
 }
 
 @test "recursion has a path for each level, and calls past the limit are counted as lost" {

@@ -9,11 +9,18 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #include "timed.h"
 
 #define STACK_SIZE (256 << 10)
+
+#ifdef __clang__
+#define UNOPTIMIZED __attribute__((optnone, noinline))
+#else
+#define UNOPTIMIZED __attribute__((optimize("O0")))
+#endif
 
 static volatile int sink;
 static jmp_buf landing;
@@ -215,6 +222,19 @@ static void deep_jump(int depth)
     untimed_with_room();
 }
 
+TIMED void t_tail_jump(int really)
+{
+    t_jump_out(really);
+}
+
+/* Unoptimized, it goes on after a jump from the address that the call would have returned to. */
+UNOPTIMIZED static void rejoin(int count)
+{
+    for (volatile int i = 0; i < count; i++)
+        if (!setjmp(landing))
+            t_tail_jump(i % 2);
+}
+
 static void *bare_landing[5];
 
 TIMED void t_bare_jump(void)
@@ -237,6 +257,46 @@ static void bare_jump(int count)
         t_bare_through();
     untimed_with_room();
     sink = count;
+}
+
+static ucontext_t scheduler, fibers[3];
+
+TIMED void t_yield(int fiber)
+{
+    swapcontext(&fibers[fiber], &scheduler);
+    sink++;
+}
+
+TIMED void t_task(int fiber)
+{
+    t_yield(fiber);
+    t_leaf();
+    t_yield(fiber);
+    sink++;
+}
+
+static void run_fiber(int fiber)
+{
+    for (;;)
+        t_task(fiber);
+}
+
+/* Each fiber finishes `count` tasks, of two turns each, and is left inside one more. */
+static void coroutines(int count)
+{
+    static char stacks[3][STACK_SIZE];
+
+    for (int i = 0; i < 3; i++) {
+        getcontext(&fibers[i]);
+        fibers[i].uc_stack = (stack_t){.ss_sp = stacks[i * 2 % 3], .ss_size = STACK_SIZE};
+        makecontext(&fibers[i], (void (*)(void))run_fiber, 1, i);
+    }
+    for (int turn = 0; turn <= 2 * count; turn++) {
+        for (int i = 0; i < 3; i++) {
+            pass_ms(1);
+            swapcontext(&scheduler, &fibers[i]);
+        }
+    }
 }
 
 static void on_signal(int number)
@@ -395,12 +455,12 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(int count);
     } flows[] = {
-        {"leaf", call_leaf},      {"recursion", recursion}, {"tail-calls", tail_calls},
-        {"ping-pong", ping_pong}, {"switches", switches},   {"long-jumps", long_jumps},
-        {"signals", signals},     {"threads", threads},     {"churn", churn},
-        {"exec", exec_again},     {"children", children},   {"serve", serve},
-        {"plugin", plugin},       {"inlined", inlined},     {"deep-jump", deep_jump},
-        {"bare-jump", bare_jump},
+        {"leaf", call_leaf},      {"recursion", recursion},   {"tail-calls", tail_calls},
+        {"ping-pong", ping_pong}, {"switches", switches},     {"long-jumps", long_jumps},
+        {"signals", signals},     {"threads", threads},       {"churn", churn},
+        {"exec", exec_again},     {"children", children},     {"serve", serve},
+        {"plugin", plugin},       {"inlined", inlined},       {"deep-jump", deep_jump},
+        {"bare-jump", bare_jump}, {"coroutines", coroutines}, {"rejoin", rejoin},
     };
 
     arguments = argv;

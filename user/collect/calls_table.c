@@ -30,6 +30,7 @@ struct calls_table {
     u64 made_at_scan; /* paths, when ended threads were last looked for */
     u64 scan_time;
     u64 calls, hits, emulated_hits;
+    u64 dropped_late, resumed;
 };
 
 /* One thread's path, out of the map. */
@@ -185,6 +186,8 @@ static void take_threads(struct calls_table *table, bool live_ones_too)
             add_path(table, &thread, &taken[i], taken[taken[i].step.parent].node);
         table->paths_taken += thread.paths;
         table->hits += thread.hits;
+        table->dropped_late += thread.dropped_late - min_u64(thread.dropped_late, thread.resumed);
+        table->resumed += thread.resumed;
         free(taken);
     }
     vec_free(&keys);
@@ -238,6 +241,22 @@ static void note_losses(const struct calls_table *table)
                         format__count(to_depth).text, CALLS_MAX_DEPTH);
 }
 
+static void note_doubtful_paths(const struct calls_table *table)
+{
+    if (table->resumed)
+        profile__notice(table->profile,
+                        "%s of the calls returned after their thread had run on another stack, as "
+                        "coroutines do; durations include the time suspended, and paths and self "
+                        "times mix the coroutines",
+                        format__count(table->resumed).text);
+    if (table->dropped_late)
+        profile__notice(table->profile,
+                        "%s of the unwound calls came to light only at a later probe; calls made "
+                        "until then may be shown inside them, and their callers' self times may "
+                        "be too low",
+                        format__count(table->dropped_late).text);
+}
+
 void calls_table__finish(struct calls_table *table, const struct probe_costs *costs)
 {
     u64 calls;
@@ -245,6 +264,7 @@ void calls_table__finish(struct calls_table *table, const struct probe_costs *co
     take_threads(table, true);
     note_losses(table);
     note_cut_short(table);
+    note_doubtful_paths(table);
     /* A call takes two probes as a rule, but jumps inside and out of its function may add more. */
     calls = table->calls + table->profile->lost_calls;
     table->profile->call_cost =
