@@ -73,7 +73,6 @@ start_recorder() {
 
 # bats test_tags=sanitize
 @test "a table far too small for the addresses still gives exact counts" {
-    # Slow enough that no table has to wait for a drain.
     record_faults --table-size 16 -- "$(workload trickle)"
     assert_equal "$(event_key faults '.samples + .lost == .count')" true
     assert_equal "$(profagg report --json --sort ip | jq -c '[.rows[]
@@ -215,6 +214,7 @@ start_recorder() {
     perf report --stdio -q -n --comms python3-dbg --sort sym -F sample,sym 2>/dev/null |
         awk 'NF { print $3, $1 }' | sort -k2 -nr >perf.txt
     profagg report --json | jq -r '.rows[] | "\(.symbol) \(.events["cpu-clock:u"].samples)"' >ours.txt
+    # shellcheck disable=SC2016
     run -0 awk 'FNR == NR { ours[$1] += $2; n += $2; next }
         { if (FNR <= 10) theirs[$1] = $2; m += $2 }
         END {

@@ -76,8 +76,9 @@ static void warn_of_losses(const struct profile *profile, u32 index, const struc
     const char *name = event__name(profile, index);
 
     if (event->lost)
-        warn(warnings, "%s lost %s of %s samples (%s); record with a larger --table-size", name,
-             format__count(event->lost).text,
+        warn(warnings,
+             "%s lost %s of %s samples (%s); record at a lower rate, or with a larger --table-size",
+             name, format__count(event->lost).text,
              format__count(saturating_add(event->lost, kept->samples)).text,
              share((double)event->lost, (double)event->lost + (double)kept->samples).text);
     if (event->throttles)
