@@ -14,6 +14,7 @@
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/log.h"
+#include "util/rlimit.h"
 
 #define SIDE_BAND_INTERVAL (SECOND / 5)
 #define DRAIN_INTERVAL SECOND
@@ -53,19 +54,6 @@ struct collector {
 u64 collector__max_frequency(void)
 {
     return file__read_number("/proc/sys/kernel/perf_event_max_sample_rate", 100000);
-}
-
-static void raise_limits(void)
-{
-    static const int resources[] = {RLIMIT_NOFILE, RLIMIT_MEMLOCK};
-    struct rlimit limit;
-
-    for (size_t i = 0; i < ARRAY_SIZE(resources); i++) {
-        if (getrlimit(resources[i], &limit) == 0) {
-            limit.rlim_cur = limit.rlim_max;
-            setrlimit(resources[i], &limit);
-        }
-    }
 }
 
 static u32 max_open_files(const struct collector *collector)
@@ -111,7 +99,8 @@ static int prepare_target(struct collector *collector, struct error *error)
         result = workload__new(target->command, &collector->workload, error);
     if (result)
         return result;
-    raise_limits();
+    rlimit__raise(RLIMIT_NOFILE);
+    rlimit__raise(RLIMIT_MEMLOCK);
     collector->epoll = epoll_create1(EPOLL_CLOEXEC);
     if (collector->epoll < 0)
         return error__errno(error, "cannot wait for events");
