@@ -9,6 +9,7 @@
 #include "profile/file.h"
 #include "tests/unit/synthetic.h"
 #include "util/file.h"
+#include "util/outfile.h"
 #include "util/parse.h"
 
 static struct profile *make(int argc, char **argv)
@@ -27,6 +28,19 @@ static struct profile *make(int argc, char **argv)
     return profile;
 }
 
+static int save(const struct profile *profile, const char *path, struct error *error)
+{
+    struct outfile *file = NULL;
+    int result = outfile__open(path, PROFILE_FILE_MODE, &file, error);
+
+    if (!result)
+        result = profile_file__write(profile, outfile__stream(file), error);
+    if (!result)
+        result = outfile__commit(file, error);
+    outfile__free(file);
+    return result;
+}
+
 int main(int argc, char **argv)
 {
     struct profile *profile = make(argc, argv);
@@ -39,7 +53,7 @@ int main(int argc, char **argv)
               stderr);
         return 2;
     }
-    result = profile_file__save(profile, argv[1], &error);
+    result = save(profile, argv[1], &error);
     if (result)
         fprintf(stderr, "make_profile: %s\n", error.message);
     profile__free(profile);

@@ -70,19 +70,20 @@ static bool has_stem(const char *text, const char *name)
     return length && strncasecmp(text, name, length) == 0 && strchr(":/", text[length]);
 }
 
-bool event__means(const struct profile *profile, u32 event, const char *name)
+/* Whether an event's `meaning`, less its modifiers, is `name`. */
+static bool means(const struct profile *profile, u32 event, const char *name)
 {
     return has_stem(profile__string(profile, profile->events.items[event].meaning), name);
 }
 
 bool event__in_nanoseconds(const struct profile *profile, u32 event)
 {
-    return event__means(profile, event, "cpu-clock") || event__means(profile, event, "task-clock");
+    return means(profile, event, "cpu-clock") || means(profile, event, "task-clock");
 }
 
 bool event__measures_time(const struct profile *profile, u32 event)
 {
-    return event__means(profile, event, "cycles") || event__means(profile, event, "ref-cycles") ||
+    return means(profile, event, "cycles") || means(profile, event, "ref-cycles") ||
            event__in_nanoseconds(profile, event);
 }
 
@@ -99,7 +100,7 @@ static int fit_of_name(const struct profile *profile, u32 event, const char *typ
 
     if (strcasecmp(name, typed) == 0)
         return strcmp(name, typed) == 0 ? 4 : 3;
-    return has_stem(name, typed) ? 2 : event__means(profile, event, typed);
+    return has_stem(name, typed) ? 2 : means(profile, event, typed);
 }
 
 int event__find(const struct profile *profile, const char *name, u32 *event, struct error *error)

@@ -59,9 +59,6 @@ const char *event__stand_in(const struct profile *profile, u32 event);
 /* Whether an event can have cells: it is neither unsupported nor only counted. */
 bool event__is_sampled(const struct profile *profile, u32 event);
 
-/* Whether an event's `meaning`, less its modifiers, is `name`. */
-bool event__means(const struct profile *profile, u32 event, const char *name);
-
 /* Whether an event measures time (cycles and clocks), and whether its weights are nanoseconds. */
 bool event__measures_time(const struct profile *profile, u32 event);
 bool event__in_nanoseconds(const struct profile *profile, u32 event);

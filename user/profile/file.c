@@ -12,7 +12,6 @@
 #include "profile/message.h"
 #include "profile/order.h"
 #include "util/file.h"
-#include "util/outfile.h"
 
 #define MAGIC "PROFAGG"
 #define FORMAT_VERSION 1
@@ -98,19 +97,6 @@ int profile_file__write(const struct profile *profile, FILE *stream, struct erro
     profile_order__release(&sorted);
     result = write_message(message, size, stream, error);
     free(message);
-    return result;
-}
-
-int profile_file__save(const struct profile *profile, const char *path, struct error *error)
-{
-    struct outfile *file = NULL;
-    int result = outfile__open(path, PROFILE_FILE_MODE, &file, error);
-
-    if (!result)
-        result = profile_file__write(profile, outfile__stream(file), error);
-    if (!result)
-        result = outfile__commit(file, error);
-    outfile__free(file);
     return result;
 }
 

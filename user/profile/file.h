@@ -16,9 +16,6 @@
  */
 int profile_file__write(const struct profile *profile, FILE *stream, struct error *error);
 
-/* The same to an outfile at `path`. */
-int profile_file__save(const struct profile *profile, const char *path, struct error *error);
-
 /*
  * Reads and checks a whole file; "-" is standard input. The caller frees `*profile`, which is NULL
  * on failure. Gives -ENOEXEC if the file is no profile at all, and -EBADMSG if it is damaged.

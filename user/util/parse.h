@@ -14,7 +14,7 @@ bool parse__percent(const char *text, double *value);
 bool parse__size(const char *text, u64 *bytes);
 /* 500ms, 1.5s, 10m, 1h30m, 7d, 2w. A bare number is in seconds. */
 bool parse__duration(const char *text, u64 *nanoseconds);
-/* Appends the trimmed, non-empty parts of a comma-separated list. */
+/* Appends the trimmed, non-empty parts of a comma-separated list, as copies that `parts` owns. */
 void parse__list(const char *text, string_vec *parts);
 /* Appends the CPUs of a list such as 0,2-5; the result is sorted and has no repeats. */
 bool parse__cpus(const char *text, u32_vec *cpus);
