@@ -108,6 +108,14 @@ assert_restored() {
     assert_restored 0
 }
 
+@test "a function's name stays text in the table and in its annotation" {
+    objcopy --redefine-sym steady=$'=\e[2J;\xff\nx' "$steady" renamed
+    start_top "-- ./renamed stop"
+    await ' renamed +=\\x1b\[2J;\\xff\\x0ax$'
+    press 2 Home a
+    await 'function: =\\x1b\[2J;\\xff\\x0ax'
+}
+
 @test "the view follows the terminal's size, and names stay text" {
     cp "$steady" $'odd\e[2Jname'
     start_top "-- ./odd* stop"

@@ -71,8 +71,11 @@ TEST(producers_name_their_compiler)
 
 TEST(words_are_quoted_for_a_shell)
 {
-    static const char *const cases[][2] = {
-        {"a/b.c:u", "a/b.c:u"}, {"", "''"}, {"$a b", "'$a b'"}, {"it's", "'it'\\''s'"}};
+    static const char *const cases[][2] = {{"a/b.c:u", "a/b.c:u"},
+                                           {"", "''"},
+                                           {"$a b", "'$a b'"},
+                                           {"it's", "'it'\\''s'"},
+                                           {"a\n'\\\xff", "$'a\\x0a\\'\\\\\\xff'"}};
 
     for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
         char *quoted = shell__quote(cases[i][0]);

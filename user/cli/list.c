@@ -45,7 +45,7 @@ static int run_list(void *settings, char **operands, struct error *error)
         char *advice = advice__privileges(&privileges);
 
         log__warning("perf events are refused, so the list may hold events that this machine "
-                     "lacks\n%s",
+                     "lacks. %s",
                      advice);
         free(advice);
     }

@@ -194,7 +194,7 @@ static void note_failure(struct archive *archive, const struct error *error)
 {
     archive->status.errors++;
     if (!archive->failing)
-        log__warning("%s\nSampling goes on, and up to %s of windows wait in memory. If the disk is "
+        log__warning("%s. Sampling goes on, and up to %s of windows wait in memory. If the disk is "
                      "full, make room or lower --max-size.",
                      error->message, format__size(BACKLOG_LIMIT).text);
     archive->failing = true;

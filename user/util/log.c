@@ -7,14 +7,15 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
-static void write_message(const char *level, const char *format, va_list args)
+/* `breaks` has the characters that start a new line. */
+static void write_message(const char *level, const char *breaks, const char *format, va_list args)
 {
     char *message, *rest;
 
     if (vasprintf(&message, format, args) < 0)
         out_of_memory();
     rest = message;
-    for (char *line; (line = strsep(&rest, "\n"));) {
+    for (char *line; (line = strsep(&rest, breaks));) {
         char *safe = text__printable(line);
 
         if (line == message)
@@ -26,15 +27,15 @@ static void write_message(const char *level, const char *format, va_list args)
     free(message);
 }
 
-#define DEFINE_LOG(function, level)                                                                \
+#define DEFINE_LOG(function, level, breaks)                                                        \
     void function(const char *format, ...)                                                         \
     {                                                                                              \
         va_list args;                                                                              \
         va_start(args, format);                                                                    \
-        write_message(level, format, args);                                                        \
+        write_message(level, breaks, format, args);                                                \
         va_end(args);                                                                              \
     }
 
-DEFINE_LOG(log__error, "error: ")
-DEFINE_LOG(log__warning, "warning: ")
-DEFINE_LOG(log__info, "")
+DEFINE_LOG(log__error, "error: ", "\n")
+DEFINE_LOG(log__warning, "warning: ", "")
+DEFINE_LOG(log__info, "", "")

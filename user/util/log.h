@@ -1,7 +1,7 @@
 /*
  * Messages on stderr. Each is prefixed with the program's name and ends with a newline. Control
- * characters other than newlines are escaped, and every later line is indented, so outside text
- * can neither drive the terminal nor pose as a message of its own.
+ * characters are escaped, so outside text can neither drive the terminal nor pose as a message of
+ * its own. Only an error keeps its newlines, and its later lines are indented.
  */
 #pragma once
 

@@ -2,9 +2,38 @@
 
 #include <string.h>
 
+#include "util/text.h"
 #include "util/vec.h"
 
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,:/=@%"
+
+static bool is_printable(const char *word)
+{
+    char *shown = text__printable(word);
+    bool same = strcmp(shown, word) == 0;
+
+    free(shown);
+    return same;
+}
+
+/* In $'...', a shell turns the \xNN that a message shows back into the byte. */
+static char *quote_with_escapes(const char *word)
+{
+    VEC(char) escaped = {0};
+    char *shown, *quoted;
+
+    for (; *word; word++) {
+        if (*word == '\'' || *word == '\\')
+            vec_push(&escaped, '\\');
+        vec_push(&escaped, *word);
+    }
+    vec_push(&escaped, '\0');
+    shown = text__printable(escaped.items);
+    quoted = xasprintf("$'%s'", shown);
+    free(shown);
+    vec_free(&escaped);
+    return quoted;
+}
 
 char *shell__quote(const char *word)
 {
@@ -12,6 +41,8 @@ char *shell__quote(const char *word)
 
     if (*word && !word[strspn(word, PLAIN)])
         return xstrdup(word);
+    if (!is_printable(word))
+        return quote_with_escapes(word);
     vec_push(&quoted, '\'');
     for (; *word; word++) {
         for (const char *escape = *word == '\'' ? "'\\'" : ""; *escape; escape++)
