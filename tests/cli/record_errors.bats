@@ -52,9 +52,14 @@ refused() {
     chown -h 65534 link directory
     refused 1 "another user's symlink" -o link -- touch ran
     refused 1 "another user's symlink" -o directory/profile -- touch ran
+    run -1 profagg daemon --dir directory/new/windows -e faults -- touch ran
+    assert_contains "$output" "another user's symlink"
+    assert_equal "$(ls -A victim)" ""
     ln -s victim own
     record_faults -o own/profile -- true
     test -s victim/profile
+    profagg daemon --dir own/new//windows/ -e faults -- true
+    test -s victim/new/windows/profagg.prom
 }
 
 @test "an unsupported event is dropped and marked, unless it is the last or --strict is given" {

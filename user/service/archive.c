@@ -9,7 +9,6 @@
 #include "service/lock.h"
 #include "service/retention.h"
 #include "util/clock.h"
-#include "util/directory.h"
 #include "util/file.h"
 #include "util/format.h"
 #include "util/log.h"
@@ -56,7 +55,6 @@ static int find_group(const char *name, gid_t *gid, struct error *error)
     return 0;
 }
 
-/* An outfile also refuses a path that leads through another user's symlink. */
 static int check_writable(const char *path, struct error *error)
 {
     struct outfile *probe;
@@ -79,7 +77,8 @@ static int claim(struct archive *archive, struct error *error)
     file__close(&archive->lock);
     /* The group must be able to enter, whatever the umask. */
     mask = umask(0);
-    result = directory__make(directory, archive->group == NONE ? 0755 & ~mask : 0755, error);
+    result =
+        outfile__make_directory(directory, archive->group == NONE ? 0755 & ~mask : 0755, error);
     umask(mask);
     if (!result)
         result = check_writable(archive->lock_path, error);

@@ -13,10 +13,10 @@
 #include "profile/windows.h"
 #include "service/ledger.h"
 #include "util/clock.h"
-#include "util/directory.h"
 #include "util/file.h"
 #include "util/format.h"
 #include "util/log.h"
+#include "util/outfile.h"
 #include "util/signals.h"
 
 /* For file systems that announce no change. */
@@ -321,7 +321,7 @@ static int open_default_ledger(struct push *push, struct error *error)
         return error__usage(error, "HOME is not set; say where to note what is sent with --state");
     name = default_state_name(push);
     path = xasprintf("%s/%s", parent, name);
-    result = directory__make(parent, 0700, error);
+    result = outfile__make_directory(parent, 0700, error);
     if (result)
         error__append(error, "; say where to note what is sent with --state");
     else

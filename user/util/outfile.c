@@ -23,6 +23,7 @@ struct outfile {
     char temporary[64];
     gid_t group; /* that may read it, or NONE */
     bool must_be_new;
+    mode_t parent_mode; /* of the directories that the walk makes; 0 to make none */
     enum {
         DIRECT,  /* nothing to rename or remove */
         UNNAMED, /* vanishes by itself, even if the process is killed */
@@ -67,6 +68,9 @@ static int walk_step(struct outfile *file, int *links, struct error *error)
 
     if (slash)
         *slash = '\0';
+    if (file->parent_mode && slash && slash != name &&
+        mkdirat(file->directory, name, file->parent_mode) != 0 && errno != EEXIST)
+        return error__errno(error, "cannot make the directory %s", file->path);
     fd = openat(file->directory, slash == name ? "/" : name,
                 O_PATH | O_CLOEXEC | (in_proc(file->directory) ? 0 : O_NOFOLLOW));
     if (fd < 0 && (slash || errno != ENOENT))
@@ -91,6 +95,29 @@ static int walk_step(struct outfile *file, int *links, struct error *error)
     }
     free(name);
     return 1;
+}
+
+/* Leaves the last component in file->name, and its directory open. */
+static int walk(struct outfile *file, struct error *error)
+{
+    int result, links = 0;
+
+    file->directory = open(*file->path == '/' ? "/" : ".", O_PATH | O_CLOEXEC);
+    while ((result = walk_step(file, &links, error)) > 0)
+        ;
+    return result;
+}
+
+int outfile__make_directory(const char *path, mode_t mode, struct error *error)
+{
+    struct outfile file = {
+        .path = xstrdup(path), .name = xasprintf("%s/", path), .parent_mode = mode};
+    int result = walk(&file, error);
+
+    file__close(&file.directory);
+    free(file.name);
+    free(file.path);
+    return result;
 }
 
 static int create_temporary(struct outfile *file, mode_t mode)
@@ -147,14 +174,13 @@ static int open_descriptor(struct outfile *file, mode_t mode)
 
 static int open_stream(struct outfile *file, mode_t mode, struct error *error)
 {
-    int fd, result, links = 0;
+    int fd;
 
     if (strcmp(file->path, "-") == 0) {
         fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     } else {
-        file->directory = open(*file->path == '/' ? "/" : ".", O_PATH | O_CLOEXEC);
-        while ((result = walk_step(file, &links, error)) > 0)
-            ;
+        int result = walk(file, error);
+
         if (result)
             return result;
         fd = open_descriptor(file, mode);

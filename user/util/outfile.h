@@ -34,3 +34,6 @@ int outfile__commit_new(struct outfile *file, struct error *error);
 
 /* Releases the file, discarding it unless it was committed. Accepts NULL. */
 void outfile__free(struct outfile *file);
+
+/* Makes `path` and its missing parents, with `mode` less the umask. Symlinks count as above. */
+int outfile__make_directory(const char *path, mode_t mode, struct error *error);
