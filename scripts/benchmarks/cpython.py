@@ -3,17 +3,18 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 
-from harness import PERF_RECORD, PROFAGG, WORKLOADS, Run, run, scratch, verdict
+from harness import PERF_RECORD, PROFAGG, WORKLOADS, run, scratch, verdict
 
 PYTHON = ["/usr/bin/python3", str(WORKLOADS / "interpreter.py")]
 
 
-def record_both(seconds: int, *options: str) -> Run:
-    """Both profilers watch one run, perf from outside, so they see the same work."""
-    sampling = ["-e", "cpu-clock", "-F", "4000", *options]
-    return run([*PERF_RECORD, *sampling, "--", PROFAGG, "record", "-q", *sampling, "--", *PYTHON,
-                str(seconds)])
+def record_both(seconds: int, *options: str) -> None:
+    """Two runs of the same CPU time. Nothing here is timed, so they share the machine."""
+    sampling = ["-e", "cpu-clock", "-F", "4000", *options, "--", *PYTHON, str(seconds)]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(run, [[*PERF_RECORD, *sampling], [PROFAGG, "record", "-q", *sampling]]))
 
 
 def addresses() -> int:
