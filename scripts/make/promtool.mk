@@ -5,7 +5,7 @@ test-tools: $(if $(shell command -v promtool),,build/tests/tools/promtool)
 
 build/tests/tools/promtool:
 	$(call say,FETCH,$@)
-	$(Q)mkdir -p $@.parts && cd $@.parts && \
+	$(Q)rm -rf $@.parts && mkdir -p $@.parts && cd $@.parts && \
 		apt-get download -qq -o APT::Sandbox::User="$$(id -un)" \
 			"$$(apt-cache pkgnames promtool | grep -x promtool || echo prometheus)" && \
 		dpkg-deb --fsys-tarfile prom*.deb | tar -x ./usr/bin/promtool
