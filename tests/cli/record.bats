@@ -61,8 +61,10 @@ start_recorder() {
     profagg record -e 'page-faults/period=1,name=all/u,minor-faults/period=10,name=tenth/u' \
         -- "$(workload faults)" forks
     assert_work 4 all
-    assert_work 4 tenth
-    assert_equal "$(figure first tenth samples)" 1200
+    # Related tasks swap their events at a context switch, and with them part of a period.
+    samples=$(figure first tenth samples)
+    assert_between "$samples" 1180 1220
+    assert_equal "$(figure first tenth total)" $((samples * 10))
     assert_equal "$(figure first tenth peak)" 10
 }
 
