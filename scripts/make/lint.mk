@@ -6,6 +6,8 @@ PYTHON_FILES := $(shell grep -rlE --exclude='*.pyc' '^#!.*python3$$' scripts tes
 	find scripts tests -name '*.py')
 TYPED_PYTHON_FILES := $(sort $(filter scripts/%,$(PYTHON_FILES)))
 TIDY_STAMPS := $(patsubst %,$(OUT)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+# The analyzer's budget for each function. Its own default, 225000, takes four times as long.
+TIDY_NODES ?= 25000
 
 .PHONY: lint lint-format lint-tidy lint-shell lint-python format
 
@@ -30,5 +32,6 @@ lint-python:
 $(OUT)/tidy/%.ok: % .clang-tidy | $(GENERATED)
 	$(call say,TIDY,$<)
 	$(Q)mkdir -p $(@D) && $(CLANG_TIDY) --quiet $< -- -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES) \
 		$(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(ALL_CPPFLAGS))
 	$(Q)touch $@

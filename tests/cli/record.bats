@@ -33,7 +33,7 @@ start_waiting_target() {
 
 # Starts record in the background, and returns once it samples. Sets $recorder.
 start_recorder() {
-    "$PROFAGG" record -e 'page-faults/period=1,name=faults/u' "$@" 3>&- 7>&- &
+    env --default-signal=HUP "$PROFAGG" record -e 'page-faults/period=1,name=faults/u' "$@" 3>&- 7>&- &
     recorder=$!
     wait_until grep -qsE 'ep_poll|epoll' "/proc/$recorder/wchan"
 }
@@ -213,12 +213,13 @@ start_recorder() {
     # Both watch one run. The rates differ, or each would keep seeing the other's interrupt.
     perf record -q -B -N --no-bpf-event -e cpu-clock:u -F 4111 -- "$PROFAGG" record -q --no-lines \
         -e cpu-clock:u -F 3989 -- python3-dbg "$WORKLOADS/interpreter.py" 2
-    perf report --stdio -q -n --comms python3-dbg --sort sym -F sample,sym 2>/dev/null |
-        awk 'NF { print $3, $1 }' | sort -k2 -nr >perf.txt
+    perf report --stdio -q -n --comms python3-dbg --sort dso,sym -F sample,dso,sym 2>/dev/null |
+        awk 'NF { print $4, $1, $2 }' | sort -k2 -nr >perf.txt
     profagg report --json | jq -r '.rows[] | "\(.symbol) \(.events["cpu-clock:u"].samples)"' >ours.txt
+    # Only CPython's own functions, since the two choose differently among libc's aliases.
     # shellcheck disable=SC2016
     run -0 awk 'FNR == NR { ours[$1] += $2; n += $2; next }
-        { if (FNR <= 10) theirs[$1] = $2; m += $2 }
+        { if ($3 ~ /^python/ && $1 !~ /@plt|^0x/ && ++taken <= 10) theirs[$1] = $2; m += $2 }
         END {
             for (name in theirs) {
                 p = ours[name] / n; q = theirs[name] / m
