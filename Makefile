@@ -85,10 +85,11 @@ $(OUT)/obj/bpf/%.full.o: bpf/%.bpf.c Makefile
 	$(call say,BPF,$<)
 	$(Q)mkdir -p $(@D) && $(CLANG) $(BPF_FLAGS) -MD -MP -c -o $@ $<
 
-# Linking drops the DWARF and keeps the BTF.
+# Linking drops the DWARF and keeps the BTF. clang-tidy takes a skeleton's error path for a leak.
 $(OUT)/generated/%.skel.h: $(OUT)/obj/bpf/%.full.o
 	$(Q)mkdir -p $(@D) && $(BPFTOOL) gen object $(<:.full.o=.o) $<
-	$(Q)$(BPFTOOL) gen skeleton $(<:.full.o=.o) name $*_bpf >$@
+	$(Q)(echo '// NOLINTBEGIN' && $(BPFTOOL) gen skeleton $(<:.full.o=.o) name $*_bpf && \
+		echo '// NOLINTEND') >$@
 
 install: $(OUT)/profagg
 	install -D -m 755 $< "$(DESTDIR)$(PREFIX)/bin/profagg"

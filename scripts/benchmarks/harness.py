@@ -1,12 +1,13 @@
 """What the benchmarks share: paths, timed runs, interleaving and the form of a result."""
 
 import os
+import random
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Iterator, Mapping, Sequence, TypeVar
@@ -15,7 +16,8 @@ ROOT = Path(__file__).resolve().parents[2]
 PROFAGG = str(ROOT / "build/profagg")
 TOOLS = ROOT / "build/tests/tools"
 WORKLOADS = ROOT / "tests/workloads"
-PERF_RECORD = ["perf", "record", "-q", "-B", "-N", "--no-bpf-event"]
+PERF_RECORD = ["perf", "record", "-q", "-B", "-N", "--no-bpf-event", "-o", "perf.data"]
+ON_ONE_CPU = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
 
 T = TypeVar("T")
 
@@ -70,6 +72,35 @@ def interleave(cases: Mapping[str, Callable[[], T]], rounds: int) -> dict[str, l
         for name, case in cases.items():
             results[name].append(case())
     return results
+
+
+def take_turns(commands: Mapping[str, Sequence[str]], turns: int) -> dict[str, list[float]]:
+    """Keeps every command running, and has each do a short piece of work in turn.
+
+    A command works when it reads a byte, and answers with a line that ends in its time. The speed
+    of a shared machine drifts within a second, so short turns pair far better than whole runs do.
+    Each runs in a directory of its name. The first turn is left out.
+    """
+    times: dict[str, list[float]] = {name: [] for name in commands}
+    with ExitStack() as stack:
+        processes = []
+        for name, command in commands.items():
+            os.makedirs(name, exist_ok=True)
+            processes.append((name, stack.enter_context(subprocess.Popen(
+                command, cwd=name, stdin=subprocess.PIPE, stdout=subprocess.PIPE))))
+        for turn in range(turns + 1):
+            for name, process in random.sample(processes, len(processes)):
+                assert process.stdin and process.stdout
+                os.write(process.stdin.fileno(), b"\n")
+                answer = process.stdout.readline().split()
+                if not answer:
+                    sys.exit(f"{name} ended early")
+                if turn:
+                    times[name].append(float(answer[-1]))
+    for name, process in processes:
+        if process.returncode:
+            sys.exit(f"{name} failed")
+    return times
 
 
 def spread(values: Sequence[float], digits: int = 2) -> str:

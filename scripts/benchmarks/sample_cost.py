@@ -5,43 +5,38 @@ import json
 import os
 import shutil
 import statistics
-from functools import partial
-from typing import Sequence
 
-from harness import (PERF_RECORD, PROFAGG, TOOLS, compile_workload, interleave, run, scratch,
-                     spread, verdict)
+from harness import (ON_ONE_CPU, PERF_RECORD, PROFAGG, TOOLS, compile_workload, run, scratch,
+                     spread, take_turns, verdict)
 
-ROUNDS = int(os.environ.get("ROUNDS", 15))
-FAULTS = 300_000
+ROUNDS = int(os.environ.get("ROUNDS", 9))
+TURNS = 60
+FAULTS = TURNS * 10_000
 EVENT = ["-e", "page-faults:u", "-c", "1"]
 RECORD = [PROFAGG, "record", "-q", "--no-lines", *EVENT]
 PERF = [*PERF_RECORD, *EVENT]
 BPFTRACE = "software:page-faults:1 /pid == cpid/ { @[reg(\"%s\")] = count(); } END { clear(@); }"
 
 
-def check_profile() -> None:
+def check_profile(path: str) -> None:
     """A profiler that drops samples, or frames, would look cheap."""
-    report = json.loads(run([PROFAGG, "report", "--json"]).stdout)
+    report = json.loads(run([PROFAGG, "report", "--json", "-i", path]).stdout)
     event = report["events"][0]
-    if event["samples"] < FAULTS or event["lost"] or event["truncated"] > 200:
+    if event["samples"] < FAULTS or event["lost"] or event["truncated"] > FAULTS / 1000:
         print(f"  incomplete: {event['samples']} kept, {event['lost']} lost, "
               f"{event['truncated']} cut short")
 
 
-def fault_time(prefix: Sequence[str], loop: Sequence[str]) -> float:
-    command = [*prefix, " ".join(loop)] if "bpftrace" in prefix else [*prefix, *loop]
-    output = run(command).stdout
-    if PROFAGG in prefix:
-        check_profile()
-    return next(float(line.split()[1]) for line in output.splitlines()
-                if line.startswith(str(FAULTS)))
-
-
-def measure(title: str, loop: Sequence[str], tools: dict[str, list[str]]) -> dict[str, float]:
-    """Gives the median over the rounds of each tool's time less that round's bare time."""
-    prefixes: dict[str, list[str]] = {"bare": []}
-    times = interleave({name: partial(fault_time, prefix, [*loop, str(FAULTS)])
-                        for name, prefix in (prefixes | tools).items()}, ROUNDS)
+def measure(title: str, loop: list[str], tools: dict[str, list[str]]) -> dict[str, float]:
+    """Gives the median over the rounds of each tool's mean time less that round's bare time."""
+    prefixes: dict[str, list[str]] = {"bare": [], **tools}
+    times: dict[str, list[float]] = {name: [] for name in prefixes}
+    for _ in range(ROUNDS):
+        for name, turns in take_turns({name: [*prefix, *ON_ONE_CPU, *loop, "turns"]
+                                       for name, prefix in prefixes.items()}, TURNS).items():
+            times[name].append(statistics.mean(turns))
+            if PROFAGG in prefixes[name]:
+                check_profile(f"{name}/profagg.data")
     print(f"{title}: ns added to a fault of {spread(times['bare'], 0)} ns")
     added = {}
     for name in tools:
@@ -51,16 +46,23 @@ def measure(title: str, loop: Sequence[str], tools: dict[str, list[str]]) -> dic
     return added
 
 
+def measure_bpftrace(loop: str) -> None:
+    """bpftrace opens its events for all processes, so it cannot take turns with the others."""
+    command = [loop, "one", str(FAULTS)]
+    program = BPFTRACE % ("ip" if os.uname().machine == "x86_64" else "pc")
+    traced = ["bpftrace", "-q", "-e", program, "-c", " ".join(command)]
+    extra = [float(run(traced).stdout.split()[1]) - float(run(command).stdout.split()[1])
+             for _ in range(ROUNDS)]
+    print(f"  {'bpftrace':22}{spread(extra, 0)}", flush=True)
+
+
 def main() -> None:
     loop = compile_workload("fault_loop", "-fno-omit-frame-pointer")
     flat = {"empty program": [str(TOOLS / "empty_program")], "profagg": RECORD, "perf": PERF}
-    others = {}
-    # bpftrace can only open its events on every CPU, for all processes.
-    if os.environ.get("SYSTEM_WIDE") and shutil.which("bpftrace"):
-        register = "ip" if os.uname().machine == "x86_64" else "pc"
-        others["bpftrace"] = ["bpftrace", "-q", "-e", BPFTRACE % register, "-c"]
 
-    added = measure("One address", [loop, "one"], {**flat, **others})
+    added = measure("One address", [loop, "one"], flat)
+    if os.environ.get("SYSTEM_WIDE") and shutil.which("bpftrace"):
+        measure_bpftrace(loop)
     verdict("profagg / perf", added["profagg"] / added["perf"], at_most=0.55)
     verdict("profagg / empty program", added["profagg"] / added["empty program"], at_most=1.25)
 

@@ -3,23 +3,18 @@
 
 import os
 import statistics
-from functools import partial
-from typing import Sequence
 
-from harness import PERF_RECORD, PROFAGG, ROOT, WORKLOADS, interleave, run, scratch
+from harness import ON_ONE_CPU, PERF_RECORD, PROFAGG, ROOT, WORKLOADS, scratch, take_turns
 
 ROUNDS = int(os.environ.get("ROUNDS", 21))
+TURNS = 100
 RATES = (99, 4000, 20000)
 TOOLS = {"profagg": [PROFAGG, "record", "-q", "--no-lines"], "perf": PERF_RECORD}
 COLOURS = {"profagg": "#2a7ab9", "perf": "#d9822b"}
-WORK = ["/usr/bin/python3", str(WORKLOADS / "interpreter.py"), "rounds", "40"]
+WORK = [*ON_ONE_CPU, "/usr/bin/python3", str(WORKLOADS / "interpreter.py"), "turns"]
 PLOT = ROOT / "build/slowdown.svg"
 
 Quartiles = dict[tuple[str, int], list[float]]
-
-
-def work_time(prefix: Sequence[str]) -> float:
-    return float(run([*prefix, *WORK]).stdout)
 
 
 def draw(results: Quartiles) -> str:
@@ -48,17 +43,16 @@ def draw(results: Quartiles) -> str:
 
 
 def main() -> None:
-    cases = {"bare": partial(work_time, [])}
+    cases = {"bare": WORK}
     for rate in RATES:
         for tool, command in TOOLS.items():
-            cases[f"{tool} {rate}"] = partial(work_time, [*command, "-F", str(rate), "--"])
-    times = interleave(cases, ROUNDS)
+            cases[f"{tool} {rate}"] = [*command, "-F", str(rate), "--", *WORK]
+    rounds = [take_turns(cases, TURNS) for _ in range(ROUNDS)]
     results: Quartiles = {}
     for rate in RATES:
         for tool in TOOLS:
             first, median, third = results[tool, rate] = statistics.quantiles(
-                100 * (time / bare - 1)
-                for time, bare in zip(times[f"{tool} {rate}"], times["bare"]))
+                100 * (sum(times[f"{tool} {rate}"]) / sum(times["bare"]) - 1) for times in rounds)
             print(f"  {rate:6} Hz {tool:8}{median:6.1f}% (quartiles {first:.1f} to {third:.1f})")
     PLOT.write_text(draw(results))
     print(f"plot: {PLOT.relative_to(ROOT)}")

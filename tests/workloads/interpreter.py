@@ -1,6 +1,7 @@
 """A steady mix of work for CPython, which prints the seconds that it took.
 
-`interpreter.py SECONDS` runs for that much CPU time, and `interpreter.py rounds N` for N rounds.
+`interpreter.py SECONDS` runs for that much CPU time.
+`interpreter.py turns` times one round for each line on stdin.
 """
 
 import json
@@ -25,16 +26,29 @@ def words():
     return json.loads(json.dumps(sorted(counts.items(), key=lambda item: -item[1])))
 
 
+def work(number):
+    queens(6)
+    words()
+    pow(3, 2000 + number % 7, 10 ** 300 + 7)
+
+
+def take_turns():
+    for number, _ in enumerate(sys.stdin):
+        start = time.perf_counter()
+        work(number)
+        print(time.perf_counter() - start, flush=True)
+
+
 def main():
     rounds = 0
     start = time.perf_counter()
-    while (rounds < int(sys.argv[2]) if sys.argv[1] == "rounds"
-           else time.process_time() < float(sys.argv[1])):
-        queens(6)
-        words()
-        pow(3, 2000 + rounds % 7, 10 ** 300 + 7)
+    while time.process_time() < float(sys.argv[1]):
+        work(rounds)
         rounds += 1
     print(time.perf_counter() - start)
 
 
-main()
+if sys.argv[1] == "turns":
+    take_turns()
+else:
+    main()
