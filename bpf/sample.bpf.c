@@ -8,15 +8,13 @@
 /* The kernel offers the helpers that read tasks and stacks only under a GPL-compatible licence. */
 char LICENSE[] SEC("license") = "Dual MIT/GPL";
 
-static __always_inline void count(struct sample_cpu *state, const struct table *table, __u64 key,
-                                  bool has_context, __u32 event, __u64 weight,
-                                  const struct walk *walk)
+static __always_inline void count(struct sample_cpu *state, __u32 cpu, __u64 key, bool has_context,
+                                  __u64 event, __u64 weight, const struct walk *walk)
 {
     struct sample_counters *counters = &state->events[event % SAMPLE_MAX_EVENTS];
 
     counters->fired++;
-    if (!has_context ||
-        !add_to_table(table, key, table->context * SAMPLE_MAX_EVENTS + event, weight, walk)) {
+    if (!likely(has_context && add_to_table(state, cpu, key, event, weight, walk))) {
         counters->lost++;
         counters->lost_weight += weight;
     }
@@ -54,7 +52,6 @@ static __always_inline bool thin_out(struct sample_cpu *state, __u64 *weight)
 static __always_inline void take_sample(struct bpf_perf_event_data *data, struct sample_cpu *state,
                                         __u32 cpu, __u64 weight, struct walk *walk)
 {
-    struct table table = {.cpu = cpu};
     __u64 key = REG_IP(&data->regs);
     bool has_context;
 
@@ -64,14 +61,14 @@ static __always_inline void take_sample(struct bpf_perf_event_data *data, struct
     }
     *(volatile __u32 *)&state->busy = true;
     barrier();
-    open_table(&table, state, 1 + settings.sibling_count, walk ? 1 + walk->header.depth : 0);
-    has_context = find_context(&table, state);
-    count(state, &table, key, has_context, settings.event, weight, walk);
+    has_context =
+        prepare_cursor(state, cpu, 1 + settings.sibling_count, walk ? 1 + walk->header.depth : 0);
+    count(state, cpu, key, has_context, settings.event, weight, walk);
 #pragma nounroll
     for (__u32 i = 0; i < SAMPLE_MAX_SIBLINGS && i < settings.sibling_count; i++) {
         weight = sibling_growth(cpu, i);
         if (weight)
-            count(state, &table, key, has_context, settings.siblings[i], weight, walk);
+            count(state, cpu, key, has_context, settings.siblings[i], weight, walk);
     }
     barrier();
     *(volatile __u32 *)&state->busy = false;
@@ -104,7 +101,7 @@ static __always_inline int on_sample(struct bpf_perf_event_data *data, bool with
     }
     if (settings.may_throttle && is_throttled(data))
         state->events[settings.event % SAMPLE_MAX_EVENTS].throttles++;
-    if (!state->divisor || !thin_out(state, &weight))
+    if (likely(!state->divisor) || !thin_out(state, &weight))
         take_sample(data, state, cpu, weight, walk);
     if (settings.timed)
         state->run_time += bpf_ktime_get_ns() - start;

@@ -65,6 +65,16 @@ struct sample_usage {
     __u32 unused;
 };
 
+/* Where a CPU's last sample went. The next one nearly always goes there too. */
+struct sample_cursor {
+    struct sample_context context;
+    __u32 tag; /* of that context's cells for event 0 */
+    __u32 mark;
+    __u32 first_cell, first_word, first_bucket; /* of the table, in the maps that all share */
+    __u32 settled;                              /* false makes the next sample look again */
+    __u64 padding[5];
+};
+
 /* One CPU's state. Its two tables take turns: generation N fills table N % 2. */
 struct sample_cpu {
     /* Written by the loader. */
@@ -78,8 +88,8 @@ struct sample_cpu {
     __u32 unsignalled; /* a full table has not been announced yet */
     struct sample_usage usage[2];
     __u64 run_time;
-    __u32 last_context; /* a guess at the next sample's */
-    __u32 more_padding;
+    __u64 more_padding;
+    struct sample_cursor cursor;
     struct sample_counters events[SAMPLE_MAX_EVENTS];
 };
 

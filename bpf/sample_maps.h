@@ -22,6 +22,8 @@
         return bpf_map_lookup_elem(&name, &index);                                                 \
     }
 
+#define likely(condition) __builtin_expect(!!(condition), 1)
+
 #define GOLDEN 0x9e3779b97f4a7c15ULL
 
 const volatile struct sample_settings settings = {0};

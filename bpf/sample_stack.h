@@ -15,19 +15,24 @@
         whole;                                                                                     \
     })
 
-#define FRAME(walk, index) ((walk)->frames[(index) % SAMPLE_MAX_DEPTH])
+static __always_inline const __u64 *chunk_at(const struct walk *walk, __u64 first)
+{
+    return &walk->frames[first & (SAMPLE_MAX_DEPTH - CHUNK)];
+}
 
 __noinline int hash_chunk(__u32 cpu, __u64 first)
 {
     struct walk *walk = walks_at(cpu);
+    const __u64 *frames;
     __u64 hash, left;
 
     if (!walk)
         return false;
     hash = walk->hash;
     left = walk->header.depth - first;
+    frames = chunk_at(walk, first);
     for (__u64 i = 0; i < CHUNK && i < left; i++)
-        hash = ((hash << 5 | hash >> 59) ^ FRAME(walk, first + i)) * GOLDEN;
+        hash = ((hash << 5 | hash >> 59) ^ frames[i]) * GOLDEN;
     walk->hash = hash;
     return true;
 }
@@ -36,19 +41,22 @@ __noinline int hash_chunk(__u32 cpu, __u64 first)
 __noinline int match_chunk(__u32 cpu, __u32 stack, __u32 store, __u64 first)
 {
     struct walk *walk = walks_at(cpu);
+    const __u64 *frames;
     __u64 left;
 
     if (!walk)
         return false;
     left = walk->header.depth - first;
+    frames = chunk_at(walk, first);
+    stack += 1 + first;
     for (__u64 i = 0; i < CHUNK && i < left; i++) {
-        __u64 *word = words_at(stack + 1 + first + i);
+        __u64 *word = words_at(stack + i);
 
         if (!word)
             return false;
         if (store)
-            *word = FRAME(walk, first + i);
-        else if (*word != FRAME(walk, first + i))
+            *word = frames[i];
+        else if (*word != frames[i])
             return false;
     }
     return true;
@@ -118,7 +126,8 @@ static __always_inline bool find_process(struct walk *walk)
 static __always_inline bool walk_kernel(struct bpf_perf_event_data *data, struct walk *walk)
 {
     int size = bpf_get_stack(data, walk->frames, KERNEL_DEPTH * 8, 0);
-    void *task = current_task(), *mm = task_mm(task);
+    struct reader reader = make_reader(settings.modern);
+    void *task = current_task(reader), *mm = FIELD(reader, void *, task, task_mm);
     __u64 depth;
 
     if (size <= 0) {
@@ -131,7 +140,7 @@ static __always_inline bool walk_kernel(struct bpf_perf_event_data *data, struct
     if (depth >= KERNEL_DEPTH)
         return false;
     /* Until an exec has set start_code, the saved registers belong to the old program. */
-    if (!mm || !FIELD(__u64, mm, settings.offsets.mm_start_code)) {
+    if (!mm || !FIELD(reader, __u64, mm, mm_start_code)) {
         walk->header.end = STACK_OUTERMOST;
         return false;
     }

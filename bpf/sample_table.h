@@ -13,129 +13,134 @@
 /* A bucket holds an index under its generation's mark, so no bucket ever needs clearing. */
 #define INDEX_BITS 24
 
-/* The table that the current sample goes into. */
-struct table {
-    struct sample_usage *usage;
-    __u32 cpu;
-    __u32 number; /* among all CPUs' tables */
-    __u32 mark;
-    __u32 context; /* the sample's */
-    __u64 context_time;
-};
+static __always_inline struct sample_usage *current_usage(struct sample_cpu *state)
+{
+    return &state->usage[state->generation & 1];
+}
 
-/* Selects the table: the other one, if that is free and this one lacks room for `count` cells. */
-static __always_inline void open_table(struct table *table, struct sample_cpu *state, __u32 count,
-                                       __u32 stack_words)
+/* Whether a table has room for `count` cells and their stacks. */
+static __always_inline bool has_room(const struct sample_usage *usage, __u64 count,
+                                     __u64 stack_words)
+{
+    return usage->cells + count <= settings.cells &&
+           (!stack_words || usage->words + count * stack_words <= settings.words);
+}
+
+/* Moves on to the other table if this one is retired, or if it is full and the other is free. */
+static __always_inline void choose_table(struct sample_cpu *state, __u32 count, __u32 stack_words)
 {
     __u64 generation = state->generation, retired = *(volatile __u64 *)&state->retired;
-    struct sample_usage *usage = &state->usage[generation & 1];
+    struct sample_usage *usage = current_usage(state);
 
     if (generation < retired) {
-        generation = retired;
-        *(volatile __u64 *)&state->generation = generation;
-    } else if ((usage->cells + count > settings.cells || usage->contexts >= settings.contexts ||
-                usage->words + count * stack_words > settings.words) &&
+        *(volatile __u64 *)&state->generation = retired;
+    } else if ((!has_room(usage, count, stack_words) || usage->contexts >= settings.contexts) &&
                *(volatile __u64 *)&state->drained >= generation) {
-        *(volatile __u64 *)&state->generation = ++generation;
+        *(volatile __u64 *)&state->generation = generation + 1;
         state->unsignalled = true;
     }
     if (state->unsignalled && wake_loader(SAMPLE_TABLE_FULL, 0))
         state->unsignalled = false;
-    table->usage = &state->usage[generation & 1];
-    table->number = table->cpu * 2 + (generation & 1);
-    table->mark = (generation + 1) << INDEX_BITS;
 }
 
-static __always_inline __u32 *find_bucket(const struct table *table, __u32 index)
+static __always_inline __u32 *find_bucket(const struct sample_cursor *cursor, __u64 index)
 {
-    struct bucket_pair *pair;
+    struct bucket_pair *pair = bucket_pairs_at((cursor->first_bucket + index) / 2);
 
-    index += table->cpu * (settings.cell_buckets + settings.context_buckets);
-    pair = bucket_pairs_at(index / 2);
     return pair ? &pair->buckets[index % 2] : NULL;
 }
 
 /* The index that a bucket's value stands for; it is past any table's end if the value is stale. */
-static __always_inline __u32 bucket_index(const struct table *table, __u32 value)
+static __always_inline __u64 bucket_index(const struct sample_cursor *cursor, __u64 value)
 {
-    return value ^ table->mark;
+    return value ^ cursor->mark;
 }
 
-static __always_inline bool same_context(const struct sample_context *a,
-                                         const struct sample_context *b)
+/* Gives the cursor's context its place in a table, and its time. False if there is no room. */
+static __always_inline bool place_context(struct sample_cpu *state, __u32 table)
 {
-    return !((a->start_time ^ b->start_time) | (a->exec_id ^ b->exec_id) | (a->layout ^ b->layout) |
-             (a->comm[0] ^ b->comm[0]) | (a->comm[1] ^ b->comm[1]) | (a->cgroup ^ b->cgroup) |
-             (a->tgid ^ b->tgid));
-}
+    struct sample_cursor *cursor = &state->cursor;
+    struct sample_context *now = &cursor->context, *held;
+    struct sample_usage *usage = current_usage(state);
+    __u32 hash =
+        ((now->comm[0] + now->comm[1] * 3) * GOLDEN + now->start_time + now->layout) * GOLDEN >> 40;
+    __u32 *bucket =
+        find_bucket(cursor, settings.cell_buckets + (hash & (settings.context_buckets - 1)));
+    __u32 index;
 
-/* Makes the context at `index` the table's current one, if it is the same as `now`. */
-static __always_inline bool try_context(struct table *table, __u32 index,
-                                        const struct sample_context *now)
-{
-    const struct sample_context *held;
-
-    if (index >= table->usage->contexts)
+    if (!bucket)
         return false;
-    held = contexts_at(table->number * settings.contexts + index);
-    if (!held || !same_context(held, now))
-        return false;
-    table->context = index;
-    table->context_time = held->time;
+    index = bucket_index(cursor, *bucket);
+    held = index < usage->contexts ? contexts_at(table * settings.contexts + index) : NULL;
+    if (!held || !same_context(held, now)) {
+        index = usage->contexts;
+        held = contexts_at(table * settings.contexts + index);
+        if (index >= settings.contexts || !held)
+            return false;
+        *held = *now;
+        held->time = bpf_ktime_get_ns();
+        held->pid = visible_pid(now->tgid);
+        usage->contexts = index + 1;
+        *bucket = cursor->mark | index;
+    }
+    now->time = held->time;
+    cursor->tag = index * SAMPLE_MAX_EVENTS;
     return true;
 }
 
-static __always_inline bool add_context(struct table *table, const struct sample_context *now)
+/* Points the CPU's cursor at the current task's context. Returns false if there is no room. */
+__noinline int move_cursor(__u32 cpu, __u32 count, __u32 stack_words)
 {
-    __u32 index = table->usage->contexts;
-    struct sample_context *held = contexts_at(table->number * settings.contexts + index);
+    struct sample_cpu *state = cpus_at(cpu);
+    struct sample_cursor *cursor;
+    __u32 table;
+    bool placed;
 
-    if (index >= settings.contexts || !held)
+    if (!state)
         return false;
-    table->context = index;
-    table->context_time = bpf_ktime_get_ns();
-    table->usage->contexts = index + 1;
-    *held = *now;
-    held->time = table->context_time;
-    held->pid = visible_pid(now->tgid);
-    return true;
+    choose_table(state, count, stack_words);
+    table = cpu * 2 + (state->generation & 1);
+    cursor = &state->cursor;
+    cursor->mark = (state->generation + 1) << INDEX_BITS;
+    cursor->first_cell = table * settings.cells;
+    cursor->first_word = table * settings.words;
+    cursor->first_bucket = cpu * (settings.cell_buckets + settings.context_buckets);
+    read_context(&cursor->context);
+    placed = place_context(state, table);
+    cursor->settled = placed && !state->unsignalled;
+    return placed;
 }
 
-/* Makes the current task's context the table's current one. Returns false if there is no room. */
-static __always_inline bool find_context(struct table *table, struct sample_cpu *state)
+/* Makes the cursor ready for `count` cells of the current task. False if there is no room. */
+static __always_inline bool prepare_cursor(struct sample_cpu *state, __u32 cpu, __u64 count,
+                                           __u64 stack_words)
 {
-    struct sample_context now = {0};
-    __u32 *bucket, hash;
-
-    read_context(&now);
-    if (try_context(table, state->last_context, &now))
+    if (likely(state->cursor.settled && state->generation >= *(volatile __u64 *)&state->retired &&
+               has_room(current_usage(state), count, stack_words) &&
+               is_current_context(&state->cursor.context)))
         return true;
-    hash = ((now.comm[0] + now.comm[1] * 3) * GOLDEN + now.start_time + now.layout) * GOLDEN >> 40;
-    bucket = find_bucket(table, settings.cell_buckets + (hash & (settings.context_buckets - 1)));
-    if (!bucket ||
-        (!try_context(table, bucket_index(table, *bucket), &now) && !add_context(table, &now)))
-        return false;
-    *bucket = table->mark | table->context;
-    state->last_context = table->context;
-    return true;
+    return move_cursor(cpu, count, stack_words);
 }
 
-static __always_inline bool add_to_old_cell(const struct table *table, __u32 link, __u64 key,
-                                            __u32 tag, __u64 weight, const struct walk *walk)
+static __always_inline bool add_to_old_cell(struct sample_cpu *state, __u32 cpu, __u64 link,
+                                            __u64 key, __u64 tag, __u64 weight,
+                                            const struct walk *walk)
 {
+    const struct sample_cursor *cursor = &state->cursor;
+
+#pragma nounroll
     for (int i = 0; i < MAX_CHAIN; i++) {
-        __u32 index = bucket_index(table, link);
+        __u64 index = bucket_index(cursor, link);
         struct sample_cell *cell;
 
-        if (index >= table->usage->cells)
+        if (index >= current_usage(state)->cells)
             return false;
-        cell = cells_at(table->number * settings.cells + index);
+        cell = cells_at(cursor->first_cell + index);
         if (!cell)
             return false;
-        if (cell->key == key && cell->tag == tag) {
+        if (likely(cell->key == key && cell->tag == tag)) {
             if (cell->samples == ~0U ||
-                (walk &&
-                 !match_stack(table->cpu, table->number * settings.words + cell->stack, false)))
+                (walk && !match_stack(cpu, cursor->first_word + cell->stack, false)))
                 return false;
             cell->samples++;
             cell->total += weight;
@@ -149,36 +154,37 @@ static __always_inline bool add_to_old_cell(const struct table *table, __u32 lin
 }
 
 /* Adds a sample at an address, or with `walk` on its stack. Returns false if there is no room. */
-static __always_inline bool add_to_table(const struct table *table, __u64 key, __u32 tag,
-                                         __u64 weight, const struct walk *walk)
+static __always_inline bool add_to_table(struct sample_cpu *state, __u32 cpu, __u64 key,
+                                         __u64 event, __u64 weight, const struct walk *walk)
 {
-    __u32 hash = (key + ((__u64)tag << 32)) * GOLDEN >> 40;
-    __u32 *bucket = find_bucket(table, hash & (settings.cell_buckets - 1));
-    struct sample_usage *usage = table->usage;
+    const struct sample_cursor *cursor = &state->cursor;
+    __u64 tag = cursor->tag + event, hash = (key + (tag << 32)) * GOLDEN >> 40;
+    __u32 *bucket = find_bucket(cursor, hash & (settings.cell_buckets - 1));
+    struct sample_usage *usage;
     struct sample_cell *cell;
-    __u32 index, stack;
-    __u64 time;
+    __u64 index, stack = 0, time;
 
     if (!bucket)
         return false;
-    if (add_to_old_cell(table, *bucket, key, tag, weight, walk))
+    if (add_to_old_cell(state, cpu, *bucket, key, tag, weight, walk))
         return true;
+    usage = current_usage(state);
     index = usage->cells;
-    stack = usage->words;
-    cell = cells_at(table->number * settings.cells + index);
+    cell = cells_at(cursor->first_cell + index);
     if (index >= settings.cells || !cell)
         return false;
     if (walk) {
-        __u32 end = stack + 1 + walk->header.depth;
+        __u64 end;
 
-        if (end > settings.words ||
-            !match_stack(table->cpu, table->number * settings.words + stack, true))
+        stack = usage->words;
+        end = stack + 1 + walk->header.depth;
+        if (end > settings.words || !match_stack(cpu, cursor->first_word + stack, true))
             return false;
         usage->words = end;
     }
-    time = settings.layout_is_exact ? table->context_time : bpf_ktime_get_ns();
+    time = settings.layout_is_exact ? cursor->context.time : bpf_ktime_get_ns();
     *cell = (struct sample_cell){key, time, weight, weight, 1, tag, *bucket, stack};
-    *bucket = table->mark | index;
+    *bucket = cursor->mark | index;
     usage->cells = index + 1;
     return true;
 }

@@ -13,62 +13,111 @@
         probed;                                                                                    \
     })
 
+/*
+ * How to read the kernel. The verifier drops a branch on a setting but keeps its load, so the
+ * functions here share one load of `modern` and of the offsets' address.
+ */
+struct reader {
+    const volatile struct sample_offsets *offsets;
+    bool modern;
+};
+
+static __always_inline struct reader make_reader(bool modern)
+{
+    const volatile struct sample_offsets *offsets = &settings.offsets;
+
+    barrier_var(offsets);
+    return (struct reader){offsets, modern};
+}
+
 /* A field of an object reached from current_task(): a plain load where the verifier knows types. */
-#define FIELD(type, object, offset)                                                                \
-    (settings.modern ? *(type *)((char *)(object) + (offset)) : PROBE(type, object, offset))
+#define FIELD(reader, type, object, offset)                                                        \
+    ((reader).modern ? *(type *)((char *)(object) + (reader).offsets->offset)                      \
+                     : PROBE(type, object, (reader).offsets->offset))
 
-static __always_inline void *current_task(void)
+static __always_inline void *current_task(struct reader reader)
 {
-    return settings.modern ? (void *)bpf_get_current_task_btf() : (void *)bpf_get_current_task();
+    return reader.modern ? (void *)bpf_get_current_task_btf() : (void *)bpf_get_current_task();
 }
 
-static __always_inline void *task_mm(void *task)
-{
-    return FIELD(void *, task, settings.offsets.task_mm);
-}
-
-static __always_inline __u32 layout_stamp(void *task)
+static __always_inline __u64 layout_stamp(struct reader reader, void *task)
 {
     void *mm;
 
-    if (settings.offsets.mm_layout != SAMPLE_ABSENT) {
-        mm = task_mm(task);
-        return mm ? FIELD(__u32, mm, settings.offsets.mm_layout) : 0;
+    if (likely(reader.offsets->mm_layout != SAMPLE_ABSENT)) {
+        mm = FIELD(reader, void *, task, task_mm);
+        return likely(mm) ? FIELD(reader, __u32, mm, mm_layout) : 0;
     }
     /* A loader reads a library's header before it maps the library. */
-    if (settings.offsets.task_reads != SAMPLE_ABSENT)
-        return FIELD(__u32, task, settings.offsets.task_reads);
+    if (reader.offsets->task_reads != SAMPLE_ABSENT)
+        return FIELD(reader, __u32, task, task_reads);
     return 0;
 }
 
 /* Four loads are cheaper than a call, where returns are guarded against speculation. */
-static __always_inline __u64 cgroup_id(void *task)
+static __always_inline __u64 cgroup_id(struct reader reader, void *task)
 {
     void *object;
 
-    if (!settings.modern || settings.offsets.node_id == SAMPLE_ABSENT)
+    if (!reader.modern || !likely(reader.offsets->node_id != SAMPLE_ABSENT))
         return bpf_get_current_cgroup_id();
-    object = FIELD(void *, task, settings.offsets.task_cgroups);
-    if (object)
-        object = FIELD(void *, object, settings.offsets.css_set_cgroup);
-    if (object)
-        object = FIELD(void *, object, settings.offsets.cgroup_node);
-    return object ? FIELD(__u64, object, settings.offsets.node_id) : 0;
+    object = FIELD(reader, void *, task, task_cgroups);
+    if (likely(object))
+        object = FIELD(reader, void *, object, css_set_cgroup);
+    if (likely(object))
+        object = FIELD(reader, void *, object, cgroup_node);
+    return likely(object) ? FIELD(reader, __u64, object, node_id) : 0;
 }
+
+static __always_inline __u64 start_time(struct reader reader, void *task)
+{
+    void *leader = FIELD(reader, void *, task, task_leader);
+
+    return likely(leader) ? FIELD(reader, __u64, leader, task_start_time) : 0;
+}
+
+/* The fields that tell contexts apart, each with its value for a task. */
+// clang-format off
+#define EACH_CONTEXT_FIELD(apply, reader, task)                                                    \
+    apply(tgid, FIELD(reader, __u32, task, task_tgid))                                             \
+    apply(comm[0], FIELD(reader, __u64, task, task_comm))                                          \
+    apply(comm[1], FIELD(reader, __u64, task + 8, task_comm))                                      \
+    apply(exec_id, FIELD(reader, __u64, task, task_exec_id))                                       \
+    apply(start_time, start_time(reader, task))                                                    \
+    apply(layout, layout_stamp(reader, task))                                                      \
+    apply(cgroup, cgroup_id(reader, task))
+// clang-format on
 
 /* Fills in everything but `time` and `pid`, which cost more and do not tell contexts apart. */
 static __always_inline void read_context(struct sample_context *context)
 {
-    void *task = current_task();
-    void *leader = FIELD(void *, task, settings.offsets.task_leader);
+    struct reader reader = make_reader(settings.modern);
+    char *task = current_task(reader);
 
-    context->start_time = leader ? FIELD(__u64, leader, settings.offsets.task_start_time) : 0;
-    context->exec_id = FIELD(__u64, task, settings.offsets.task_exec_id);
-    context->layout = layout_stamp(task);
-    context->comm[0] = FIELD(__u64, task, settings.offsets.task_comm);
-    context->comm[1] = FIELD(__u64, task, settings.offsets.task_comm + 8);
-    context->cgroup = cgroup_id(task);
-    context->tgid = FIELD(__u32, task, settings.offsets.task_tgid);
+#define STORE(field, value) context->field = value;
+    EACH_CONTEXT_FIELD(STORE, reader, task)
+}
+
+static __always_inline bool same_context(const struct sample_context *a,
+                                         const struct sample_context *b)
+{
+#define SAME(field, value) a->field == b->field &&
+    return EACH_CONTEXT_FIELD(SAME, , ) true;
+}
+
+static __always_inline bool task_has_context(struct reader reader,
+                                             const struct sample_context *context)
+{
+    char *task = current_task(reader);
+
+#define MATCHES(field, value) likely((value) == context->field) &&
+    return EACH_CONTEXT_FIELD(MATCHES, reader, task) true;
+}
+
+static __always_inline bool is_current_context(const struct sample_context *context)
+{
+    return likely(settings.modern) ? task_has_context(make_reader(true), context)
+                                   : task_has_context(make_reader(false), context);
 }
 
 /* The current process's pid as the loader and its side band know it, or 0. */

@@ -9,7 +9,7 @@
 #include "bpf/sample_task.h"
 #include "bpf/unwind_format.h"
 
-#define CHUNK 16
+#define CHUNK 32
 #define WINDOW_WORDS 128
 #define SMALLEST_PAGE 4096
 #define RULE_CACHE_BITS 10
@@ -133,6 +133,43 @@ static __always_inline bool step_by_frame_pointer(struct walk *walk)
     return return_to(walk, address);
 }
 
+/*
+ * Takes the steps that need nothing but the window, with the walk's state in registers. Anything
+ * unusual, the stack's end included, is left to step_by_frame_pointer().
+ */
+__noinline int follow_in_window(__u32 cpu)
+{
+    struct walk *walk = walks_at(cpu);
+    __u64 fp, sp, depth, start, size;
+
+    if (!walk || settings.dwarf || !walk->window_words)
+        return 0;
+    fp = walk->fp;
+    sp = walk->sp;
+    depth = walk->header.depth;
+    start = walk->window_start;
+    size = (__u64)walk->window_words * 8 - 8;
+    for (int i = 0; i < CHUNK; i++) {
+        __u64 offset = fp - start, address, *frame;
+
+        if (offset >= size || offset % 8 || fp + FP_BELOW_SP < sp)
+            break;
+        barrier_var(offset);
+        frame = (void *)walk->window + (offset & (sizeof(walk->window) - 8));
+        address = CODE_ADDRESS(frame[1]);
+        barrier_var(depth);
+        if (!address || address >> 62 || depth >= SAMPLE_MAX_DEPTH)
+            break;
+        walk->frames[depth++] = address;
+        sp = fp + 16;
+        fp = frame[0];
+    }
+    walk->fp = fp;
+    walk->sp = sp;
+    walk->header.depth = depth;
+    return 0;
+}
+
 /* Returns whether there is more to walk. */
 __noinline int walk_frame_pointers(__u32 cpu)
 {
@@ -140,8 +177,10 @@ __noinline int walk_frame_pointers(__u32 cpu)
 
     if (!walk || settings.dwarf)
         return false;
-    for (int i = 0; i < CHUNK; i++)
+    for (int i = 0; i < CHUNK; i++) {
         if (!step_by_frame_pointer(walk))
             return false;
+        follow_in_window(cpu);
+    }
     return true;
 }
