@@ -32,6 +32,8 @@ int count(std::map<std::string, int> &words, const char *word) { return ++words[
 class Daemon:
     def __init__(self, directory: str, process: "subprocess.Popen[bytes]") -> None:
         self.path, self.process = Path(directory, "profagg.prom"), process
+        self.proc = Path(f"/proc/{process.pid}")
+        self.high_water = self.own_peak = self.mapped = 0
 
     def metrics(self) -> dict[str, float]:
         lines = self.path.read_text().splitlines() if self.path.exists() else []
@@ -42,6 +44,7 @@ class Daemon:
         while not condition():
             if self.process.poll() is not None:
                 sys.exit("the daemon ended early")
+            self.watch_memory()
             time.sleep(0.1)
 
     def after_windows(self, count: int) -> dict[str, float]:
@@ -49,15 +52,25 @@ class Daemon:
         self.wait(lambda: self.metrics().get("saved_windows_total", 0) >= goal)
         return self.metrics()
 
+    def watch_memory(self) -> None:
+        """Takes out of a new peak the pages of maps that were already resident before it."""
+        status = (self.proc / "status").read_text()
+        high_water = int(status.split("VmHWM:")[1].split()[0]) * 1024
+        if high_water > self.high_water:
+            self.high_water = high_water
+            self.own_peak = max(self.own_peak, high_water - self.mapped)
+        self.mapped = 1024 * sum(map(int, re.findall(
+            r"anon_inode:(?s:.*?)\nRss:\s*(\d+)", (self.proc / "smaps").read_text())))
+
     def peak_mib(self) -> float:
-        """Peak resident size plus maps and rings; those pages that are in both count twice."""
-        proc = Path(f"/proc/{self.process.pid}")
-        total = int((proc / "status").read_text().split("VmHWM:")[1].split()[0]) * 1024
-        for line in (proc / "maps").read_text().splitlines():
+        """Peak resident size, plus the whole of the maps and rings."""
+        self.watch_memory()
+        total = self.own_peak
+        for line in (self.proc / "maps").read_text().splitlines():
             if line.endswith("[perf_event]"):
                 start, end = line.split()[0].split("-")
                 total += int(end, 16) - int(start, 16)
-        for info in (proc / "fdinfo").iterdir():
+        for info in (self.proc / "fdinfo").iterdir():
             with suppress(FileNotFoundError):
                 total += sum(map(int, re.findall(r"memlock:\s*(\d+)", info.read_text())))
         return total / MIB

@@ -23,7 +23,7 @@ def check_profile(path: str) -> None:
     report = json.loads(run([PROFAGG, "report", "--json", "-i", path]).stdout)
     event = report["events"][0]
     if event["samples"] < FAULTS or event["lost"] or event["truncated"] > FAULTS / 1000:
-        print(f"  incomplete: {event['samples']} kept, {event['lost']} lost, "
+        print(f"  {path} is incomplete: {event['samples']} kept, {event['lost']} lost, "
               f"{event['truncated']} cut short")
 
 

@@ -46,7 +46,7 @@ def main() -> None:
     cases = {"bare": WORK}
     for rate in RATES:
         for tool, command in TOOLS.items():
-            cases[f"{tool} {rate}"] = [*command, "-F", str(rate), "--", *WORK]
+            cases[f"{tool} {rate}"] = [*command, "-e", "cpu-clock", "-F", str(rate), "--", *WORK]
     rounds = [take_turns(cases, TURNS) for _ in range(ROUNDS)]
     results: Quartiles = {}
     for rate in RATES:

@@ -1,6 +1,5 @@
 #include "collect/sideband.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
@@ -10,6 +9,7 @@
 #include <unistd.h>
 
 #include "util/file.h"
+#include "util/text.h"
 
 #define RING_BYTES (256U << 10)
 #define FULL_MARGIN 512 /* room for a record with a long path */
@@ -289,8 +289,8 @@ static struct side_mapping decode_mapping(const struct mmap2_record *map)
                                    .path = map->path};
 
     if (map->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-        for (size_t i = 0; i < min_u64(map->build_id_size, sizeof(map->build_id)); i++)
-            snprintf(mapping.build_id + 2 * i, 3, "%02x", map->build_id[i]);
+        text__write_hex(map->build_id, min_u64(map->build_id_size, sizeof(map->build_id)),
+                        mapping.build_id);
     } else {
         mapping.device = makedev(map->major, map->minor);
         mapping.inode = map->inode;

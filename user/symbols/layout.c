@@ -8,6 +8,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "util/text.h"
+
 #define MAX_PROGRAM_HEADERS 4096
 #define MAX_NOTE_SEGMENTS 16
 #define MAX_NOTE_BYTES 16384
@@ -69,9 +71,7 @@ static Elf64_Phdr *read_program_headers(int fd, const Elf64_Ehdr *header)
 
 void layout__format_build_id(const u8 *bytes, size_t size, char build_id[BUILD_ID_SIZE])
 {
-    *build_id = '\0';
-    for (size_t i = 0; i < min_u64(size, BUILD_ID_MAX_BYTES); i++)
-        snprintf(build_id + 2 * i, 3, "%02x", bytes[i]);
+    text__write_hex(bytes, min_u64(size, BUILD_ID_MAX_BYTES), build_id);
 }
 
 bool layout__note_build_id(const void *notes, size_t size, size_t alignment,

@@ -18,6 +18,9 @@ char *text__valid_utf8(const char *text);
 /* The length of the valid UTF-8 sequence at `text`, with its code point; 0 if it is invalid. */
 size_t text__decode(const char *text, u32 *code_point);
 
+/* Writes two lower-case digits for each byte, and a NUL. */
+void text__write_hex(const u8 *bytes, size_t size, char *out);
+
 bool text__starts_with(const char *text, const char *prefix);
 bool text__ends_with(const char *text, const char *suffix);
 
