@@ -39,6 +39,18 @@ assert_whole() {
     assert_contains "$(hottest)" "main;generated;perf-"
 }
 
+@test "an unwind rule for register 100,000,000 costs no memory, and no other function's stacks" {
+    local program peak='import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)'
+    printf '%s\n' .text 'odd: .cfi_startproc' '.cfi_offset 100000000, -16' ret .cfi_endproc \
+        '.section .note.GNU-stack' >odd.s
+    program=$(without_frame_pointers "$PWD/odd.s")
+    assert_between "$(python3 -c "$peak" "$PROFAGG" record -q --no-lines --call-graph dwarf \
+        -e page-faults/period=1,name=faults/u -- "$program" realigned)" 1 300
+    assert_whole "main;realigned;large;$LEAF 1000"
+}
+
 @test "a broken chain of frame pointers is marked and counted" {
     run -0 record_faults --call-graph fp -- "$(without_frame_pointers)" realigned
     assert_contains "$output" "cut short"

@@ -3,6 +3,13 @@
 
 #include "tests/fuzz/fuzz.h"
 
+/* Stands in for the limit on memory that unwind_table__read() gives its child. */
+const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "allocator_may_return_null=1:max_allocation_size_mb=16";
+}
+
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
     int fd = fuzz__file(data, size);

@@ -271,6 +271,23 @@ unsigned isolate__useful_workers(void)
     return min_u64(CPU_COUNT(&cpus), MAX_WORKERS);
 }
 
+void isolate__limit_memory(u64 bytes)
+{
+    char *status = file__read_text("/proc/self/status");
+    const char *field = status ? strstr(status, "\nVmData:") : NULL;
+    struct rlimit limit;
+
+#ifdef __SANITIZE_ADDRESS__
+    bytes += 1ULL << 30; /* ASan holds on to freed memory */
+#endif
+    if (field && getrlimit(RLIMIT_DATA, &limit) == 0) {
+        bytes += strtoull(field + strlen("\nVmData:"), NULL, 10) << 10;
+        limit.rlim_cur = min_u64(limit.rlim_cur, bytes);
+        setrlimit(RLIMIT_DATA, &limit);
+    }
+    free(status);
+}
+
 struct single_job {
     isolated_fn *work;
     void *context;

@@ -39,3 +39,6 @@ void isolate__free_results(struct isolated_result *results, size_t count);
 
 /* How many workers are worth starting on this machine. */
 unsigned isolate__useful_workers(void);
+
+/* For a job to call: from then on, its child can allocate only about `bytes` more. */
+void isolate__limit_memory(u64 bytes);
