@@ -57,8 +57,10 @@ TEST(a_long_symbol_keeps_its_own_name)
 
 TEST(fitted_text_takes_the_room_that_it_reports)
 {
+    // clang-format off
     static const char *const pieces[] = {"a", " ", "関", "\xcc\x81", "\033", "\xff",
-                                         "😀", "é", "<",  ">",        "(",    ")"};
+                                         "😀", "é", "<", ">", "(", ")"};
+    // clang-format on
     u64 seed = 1;
 
     for (int round = 0; round < 2000; round++) {

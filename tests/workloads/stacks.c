@@ -260,12 +260,12 @@ FUNCTION void stubs(struct job *job)
     }
 }
 
+// clang-format off
+#define MODE(function) {#function, function}
+// clang-format on
+
 int main(int argc, char **argv)
 {
-#define MODE(function)                                                                             \
-    {                                                                                              \
-#function, function                                                                        \
-    }
     static const struct {
         const char *name;
         void (*run)(struct job *);

@@ -4,7 +4,7 @@
  */
 #include "touch.h"
 
-#define STORE(pages, i, count) ((pages)[(i) % (count)*STRIDE] = 1)
+#define STORE(pages, i, count) ((pages)[STRIDE * ((i) % (count))] = 1)
 
 DEFINE_TOUCH(elsewhere)
 

@@ -62,7 +62,7 @@ static bool has_working_multi_links(void)
     struct multi_link_attr attr = {
         .program = program,
         .attach_type = ATTACH_UPROBE_MULTI,
-        .path = (uintptr_t) "/", /* a directory, so that nothing is ever probed */
+        .path = (uintptr_t)("/"), /* a directory, so that nothing is ever probed */
         .offsets = (uintptr_t)&offset,
         .count = 1,
     };
@@ -197,32 +197,15 @@ bool calls_probes__are_single(const struct calls_probes *probes)
     return probes->single;
 }
 
-#define MOVE(to, from)                                                                             \
-    {                                                                                              \
-        BPF_ALU64 | BPF_MOV | BPF_X, to, from, 0, 0                                                \
-    }
-#define SET(to, value)                                                                             \
-    {                                                                                              \
-        BPF_ALU64 | BPF_MOV | BPF_K, to, 0, 0, value                                               \
-    }
+// clang-format off
+#define MOVE(to, from) {BPF_ALU64 | BPF_MOV | BPF_X, to, from, 0, 0}
+#define SET(to, value) {BPF_ALU64 | BPF_MOV | BPF_K, to, 0, 0, value}
 #define SET_WIDE(to, kind, value)                                                                  \
-    {BPF_LD | BPF_DW | BPF_IMM, to, kind, 0, (s32)(value)},                                        \
-    {                                                                                              \
-        0, 0, 0, 0, (s32)((u64)(value) >> 32)                                                      \
-    }
-#define STORE(slot, from)                                                                          \
-    {                                                                                              \
-        BPF_STX | BPF_DW | BPF_MEM, BPF_REG_10, from, slot, 0                                      \
-    }
-#define POINT(to, slot)                                                                            \
-    MOVE(to, BPF_REG_10),                                                                          \
-    {                                                                                              \
-        BPF_ALU64 | BPF_ADD | BPF_K, to, 0, 0, slot                                                \
-    }
-#define CALL(helper)                                                                               \
-    {                                                                                              \
-        BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_##helper                                             \
-    }
+    {BPF_LD | BPF_DW | BPF_IMM, to, kind, 0, (s32)(value)}, {0, 0, 0, 0, (s32)((u64)(value) >> 32)}
+#define STORE(slot, from) {BPF_STX | BPF_DW | BPF_MEM, BPF_REG_10, from, slot, 0}
+#define POINT(to, slot) MOVE(to, BPF_REG_10), {BPF_ALU64 | BPF_ADD | BPF_K, to, 0, 0, slot}
+#define CALL(helper) {BPF_JMP | BPF_CALL, 0, 0, 0, BPF_FUNC_##helper}
+// clang-format on
 
 /*
  * Attach cookies are newer than the oldest kernel that profagg runs on. So a single probe runs a

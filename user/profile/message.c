@@ -27,11 +27,11 @@ struct column {
     u64 (*base)(const void *row); /* if set, what is subtracted; it reads only earlier columns */
 };
 
+// clang-format off
 #define COLUMN(name, type, field, ...)                                                             \
-    {                                                                                              \
-        offsetof(Profagg__Profile, n_##name), offsetof(Profagg__Profile, name),                    \
-            offsetof(type, field), sizeof(((type *)0)->field), .coding = __VA_ARGS__               \
-    }
+    {offsetof(Profagg__Profile, n_##name), offsetof(Profagg__Profile, name),                       \
+     offsetof(type, field), sizeof(((type *)0)->field), .coding = __VA_ARGS__}
+// clang-format on
 #define FIELD(table, field, ...) COLUMN(table##_##field, struct profile_##table, field, __VA_ARGS__)
 #define CALL(name, field, coding) COLUMN(call_##name, struct profile_call, stats.field, coding)
 

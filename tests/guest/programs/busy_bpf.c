@@ -20,7 +20,7 @@ int main(void)
     static union bpf_attr run = {.test = {.data_size_in = sizeof(packet), .repeat = 20000}};
 
     load.insns = (uintptr_t)code;
-    load.license = (uintptr_t) "GPL";
+    load.license = (uintptr_t)("GPL");
     run.test.prog_fd = syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof(load));
     run.test.data_in = (uintptr_t)packet;
     if (syscall(SYS_bpf, BPF_PROG_TEST_RUN, &run, sizeof(run))) {

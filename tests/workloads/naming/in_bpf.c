@@ -20,7 +20,7 @@ int main(int argc, char **argv)
         code[i] = (struct bpf_insn){.code = BPF_ALU64 | BPF_MUL | BPF_K, .imm = 12345};
     code[STEPS - 1].code = BPF_JMP | BPF_EXIT;
     load.insns = (uintptr_t)code;
-    load.license = (uintptr_t) "GPL";
+    load.license = (uintptr_t)("GPL");
     run.test.prog_fd = syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof(load));
     run.test.data_in = (uintptr_t)packet;
     puts("loaded");
