@@ -28,6 +28,13 @@ assert_whole() {
     assert_lacks "$(hottest)" "[truncated]"
 }
 
+# peak_mib ARGS...: runs profagg, and prints the most memory that it or a child held.
+peak_mib() {
+    python3 -c 'import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)' "$PROFAGG" "$@"
+}
+
 # bats test_tags=sanitize
 @test "frame pointers give whole stacks through large frames, threads and generated code" {
     record_faults --call-graph fp -- "$(with_frame_pointers)" realigned
@@ -40,15 +47,14 @@ assert_whole() {
 }
 
 @test "an unwind rule for register 100,000,000 costs no memory, and no other function's stacks" {
-    local program peak='import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss >> 10)'
-    printf '%s\n' .text 'odd: .cfi_startproc' '.cfi_offset 100000000, -16' ret .cfi_endproc \
-        '.section .note.GNU-stack' >odd.s
+    local program
+    printf '%s\n' .text '.type odd, %function' 'odd: .cfi_startproc' '.cfi_offset 100000000, -16' \
+        ret .cfi_endproc '.size odd, . - odd' '.section .note.GNU-stack' >odd.s
     program=$(without_frame_pointers "$PWD/odd.s")
-    assert_between "$(python3 -c "$peak" "$PROFAGG" record -q --no-lines --call-graph dwarf \
+    assert_between "$(peak_mib record -q --no-lines --call-graph dwarf \
         -e page-faults/period=1,name=faults/u -- "$program" realigned)" 1 300
     assert_whole "main;realigned;large;$LEAF 1000"
+    assert_between "$(peak_mib calls -f odd -- "$program" realigned)" 1 300
 }
 
 @test "a broken chain of frame pointers is marked and counted" {

@@ -8,6 +8,12 @@
 
 #include <cmocka.h>
 
+/* The analyzer does not know that a failed assertion never returns. */
+#ifdef __clang_analyzer__
+#undef assert_non_null
+#define assert_non_null(pointer) ((pointer) ? (void)0 : __builtin_trap())
+#endif
+
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
 /* The next number of a seeded sequence (SplitMix64), for property tests. */

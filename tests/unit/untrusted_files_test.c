@@ -45,7 +45,7 @@ static void take_answer(struct trial *trial)
     answer_reader__apply(reader, 0, &trial->addresses, trial->data, trial->size);
     answer_reader__free(reader);
     assert_null(profile__fault(trial->profile));
-    rewind(trial->answer.out);
+    assert_int_equal(fseek(trial->answer.out, 0, SEEK_SET), 0);
 }
 
 static void end(struct trial *trial)
@@ -151,6 +151,7 @@ TEST(the_last_entry_of_a_long_jit_map_wins)
     struct trial trial;
     u64 seed = 2;
 
+    assert_non_null(map);
     for (u32 entry = 1; entry <= ENTRIES; entry++) {
         u64 start = next_random(&seed) % (ADDRESSES - 4), size = next_random(&seed) % 4;
 

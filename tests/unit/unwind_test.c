@@ -133,6 +133,7 @@ TEST(every_row_of_the_c_library_agrees_with_readelf)
     snprintf(command, sizeof(command), "readelf --debug-dump=frames-interp,no-follow-links '%s'",
              library.dli_fname);
     listing = popen(command, "r");
+    assert_non_null(listing);
     assert_true(check_listing(&table, listing) > 10000);
     assert_int_equal(pclose(listing), 0);
     unwind_table__clear(&table);

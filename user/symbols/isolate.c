@@ -8,6 +8,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,6 +20,12 @@
 #define MAX_WORKERS 8
 #define MAX_RESULT_BYTES (1 << 30)
 #define REAP_PATIENCE (2 * SECOND)
+#define MAX_MEMORY (2ULL << 30)
+#ifdef __SANITIZE_ADDRESS__
+#define BASE_MEMORY (1ULL << 30) /* ASan holds on to freed memory */
+#else
+#define BASE_MEMORY (128ULL << 20)
+#endif
 
 /* A worker is sent a job's index, and answers with this and then `size` bytes. */
 struct reply {
@@ -271,21 +278,33 @@ unsigned isolate__useful_workers(void)
     return min_u64(CPU_COUNT(&cpus), MAX_WORKERS);
 }
 
-void isolate__limit_memory(u64 bytes)
+/* Sets the soft limit, and returns the earlier one. */
+static u64 set_data_limit(u64 bytes, bool only_lower)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+
+    if (getrlimit(RLIMIT_DATA, &limit) == 0 && (!only_lower || bytes < limit.rlim_cur))
+        setrlimit(RLIMIT_DATA, &(struct rlimit){bytes, limit.rlim_max});
+    return limit.rlim_cur;
+}
+
+u64 isolate__limit_memory(int fd)
 {
     char *status = file__read_text("/proc/self/status");
     const char *field = status ? strstr(status, "\nVmData:") : NULL;
-    struct rlimit limit;
+    u64 bytes = RLIM_INFINITY;
+    struct stat info;
 
-#ifdef __SANITIZE_ADDRESS__
-    bytes += 1ULL << 30; /* ASan holds on to freed memory */
-#endif
-    if (field && getrlimit(RLIMIT_DATA, &limit) == 0) {
-        bytes += strtoull(field + strlen("\nVmData:"), NULL, 10) << 10;
-        limit.rlim_cur = min_u64(limit.rlim_cur, bytes);
-        setrlimit(RLIMIT_DATA, &limit);
-    }
+    if (field && fstat(fd, &info) == 0)
+        bytes = (strtoull(field + strlen("\nVmData:"), NULL, 10) << 10) +
+                min_u64(BASE_MEMORY + 4 * min_u64(info.st_size, MAX_MEMORY), MAX_MEMORY);
     free(status);
+    return set_data_limit(bytes, true);
+}
+
+void isolate__restore_memory(u64 earlier)
+{
+    set_data_limit(earlier, false);
 }
 
 struct single_job {

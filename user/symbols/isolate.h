@@ -40,5 +40,10 @@ void isolate__free_results(struct isolated_result *results, size_t count);
 /* How many workers are worth starting on this machine. */
 unsigned isolate__useful_workers(void);
 
-/* For a job to call: from then on, its child can allocate only about `bytes` more. */
-void isolate__limit_memory(u64 bytes);
+/*
+ * For a job to call before libdw interprets the .eh_frame of the file `fd`: libdw allocates a slot
+ * for every register up to the highest that a rule names. The child can then grow only in
+ * proportion to the file. Returns the earlier limit, for isolate__restore_memory().
+ */
+u64 isolate__limit_memory(int fd);
+void isolate__restore_memory(u64 earlier);

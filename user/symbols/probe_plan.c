@@ -101,6 +101,7 @@ static void plan_functions(const struct probe_request *request, const struct pro
                            struct search *search, struct probe_plan *plan)
 {
     code_range_vec found;
+    u64 earlier;
 
     vec_resize(&plan->globs, request->globs->count);
     plan->stripped = code->stripped;
@@ -112,7 +113,9 @@ static void plan_functions(const struct probe_request *request, const struct pro
         for (size_t i = 0; i < plan->globs.count; i++)
             if (!plan->globs.items[i].matched)
                 find_hints(code, request->globs->items[i], &plan->globs.items[i]);
+        earlier = isolate__limit_memory(request->fd);
         probe_sites__choose(code, request->layout, plan);
+        isolate__restore_memory(earlier);
         probe_inlined__find(search, code->file, request->globs, plan);
     }
     vec_free(&found);

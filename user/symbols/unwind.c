@@ -2,7 +2,6 @@
 
 #include <dwarf.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "symbols/elf_file.h"
 #include "symbols/isolate.h"
@@ -12,8 +11,6 @@
 #include "util/keyset.h"
 
 #define TIME_LIMIT (20 * SECOND)
-#define BASE_MEMORY (128ULL << 20)
-#define MAX_MEMORY (2ULL << 30)
 #define MAX_ROWS (1U << UNWIND_ROW_STEPS)
 #define STUB_SIZE 16
 
@@ -263,22 +260,13 @@ int unwind_table__parse(int fd, struct unwind_table *table, struct error *error)
     return result;
 }
 
-/* libdw allocates a slot for every register up to the highest that a rule names. */
-static void limit_memory(int fd)
-{
-    struct stat info = {0};
-
-    fstat(fd, &info);
-    isolate__limit_memory(min_u64(BASE_MEMORY + 4 * min_u64(info.st_size, MAX_MEMORY), MAX_MEMORY));
-}
-
 static int send_table(void *fd, FILE *out, struct error *error)
 {
     struct unwind_table table;
     struct table_header header;
     int result;
 
-    limit_memory(*(int *)fd);
+    isolate__limit_memory(*(int *)fd);
     result = unwind_table__parse(*(int *)fd, &table, error);
     header = (struct table_header){table.base, table.rows.count, table.rules.count};
     fwrite(&header, sizeof(header), 1, out);
