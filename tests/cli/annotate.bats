@@ -80,7 +80,7 @@ assemble() {
         "sample cycles 6 _start total=1200"
     for expected in global-period=30 global-hits=10 local-period=75 local-hits=25; do
         assert_equal "$(profagg annotate --json --percent-type "${expected%=*}" main |
-            jq .functions[0].instructions[0].events.cycles.percent)" "${expected#*=}"
+            jq '.functions[0].instructions[0].events.cycles.percent + 0')" "${expected#*=}"
     done
     assert_contains "$(profagg annotate main)" "75.00%"
 }

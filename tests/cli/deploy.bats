@@ -93,7 +93,9 @@ for container in yaml.safe_load(sys.stdin)["spec"]["template"]["spec"]["containe
     packages=$(dpkg-query -S "${patterns[@]}" | sed 's/\(t64\)\?:.*//')
     assert_contains "$packages" libbpf
     for package in $packages libcurl4; do
-        [ "$package" = libc6 ] || grep -qw "$package" "$ROOT/scripts/container/Dockerfile" ||
+        # Another release than the image's may have other versions of the libraries.
+        grep -q '^12\.' /etc/debian_version || package="${package%%[0-9]*}[0-9][0-9a-z]*"
+        [[ $package == libc[6[]* ]] || grep -qw "$package" "$ROOT/scripts/container/Dockerfile" ||
             fail "$package is missing from the Dockerfile"
     done
 }

@@ -71,7 +71,7 @@ rows() {
 # bats test_tags=sanitize
 @test "lines are matched by their place in the function" {
     two_builds
-    assert_equal "$(rows 'select(.symbol == "parse") | [.before_line, .after_line, .events.cycles.ratio]' before.data after.data -s line)" \
+    assert_equal "$(rows 'select(.symbol == "parse") | [.before_line, .after_line, .events.cycles.ratio + 0]' before.data after.data -s line)" \
         '[[12,15,0.4],[15,18,1]]'
     assert_equal "$(rows 'select(.after_line == 18) | .events.cycles.after.percent | round' before.data after.data -s line --percent-type local-hits)" '[33]'
     run -0 profagg diff --sort line before.data after.data

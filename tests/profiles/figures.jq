@@ -2,4 +2,4 @@
 (.events[] | {name, sampled_as, supported, rule, samples, total, lost}),
 (.rows[] | select(.calls) | {symbol, object} + (.calls | {count, duration, self, longest, shortest})),
 (.rows[] | select(.events) | {symbol, object, file, line, address}
-    + (.events | map_values([.samples, .total, .peak, .value, .percent, .children.total // empty])))
+    + (.events | map_values([.samples, .total, .peak, .value, .percent + 0, .children.total // empty])))

@@ -82,6 +82,7 @@ TIMED void t_to_library(void)
 
 TIMED void t_to_pointer(void (*next)(void))
 {
+    __asm__("" : "+r"(next)); /* or clang makes a copy for each caller */
     next();
 }
 

@@ -95,14 +95,14 @@ static int size_maps(struct sampler *sampler, struct error *error)
     return 0;
 }
 
-/* Opens the embedded object, to load either the sampling program or the one that is not. */
+/* Opens the embedded object, to load the sampling program or the other. NULL sets errno. */
 static struct sample_bpf *open_object(const struct sampler *sampler, bool sampling)
 {
     struct sample_bpf *object = sample_bpf__open();
     bool stacks = sampler->options.stacks != STACKS_NONE;
 
     if (!object)
-        out_of_memory();
+        return NULL;
     object->rodata->settings = sampler->maps.sizes;
     bpf_program__set_autoload(object->progs.profagg_is_busy, !sampling);
     bpf_program__set_autoload(object->progs.profagg_address, sampling && !stacks);
@@ -129,7 +129,7 @@ static int create_maps(struct sampler *sampler, struct error *error)
 {
     struct sample_bpf *owner = sampler->owner = open_object(sampler, false);
     struct sampler_maps *maps = &sampler->maps;
-    int result = size_maps(sampler, error);
+    int result = owner ? size_maps(sampler, error) : bpf_log__refused(error, -errno, WHAT);
 
     if (result)
         return result;
@@ -216,12 +216,16 @@ static int share_maps(const struct sample_bpf *owner, struct sample_bpf *copy)
 static int load_program(const struct sampler *sampler, const struct sampler_program *program)
 {
     struct sample_bpf *copy = open_object(sampler, true);
-    struct sample_settings *settings = &copy->rodata->settings;
-    const struct bpf_program *loaded = sampler->options.stacks == STACKS_NONE
-                                           ? copy->progs.profagg_address
-                                           : copy->progs.profagg_stack;
-    int result = share_maps(sampler->owner, copy);
+    struct sample_settings *settings;
+    const struct bpf_program *loaded;
+    int result;
 
+    if (!copy)
+        return error__negative(-errno);
+    loaded = sampler->options.stacks == STACKS_NONE ? copy->progs.profagg_address
+                                                    : copy->progs.profagg_stack;
+    result = share_maps(sampler->owner, copy);
+    settings = &copy->rodata->settings;
     settings->event = program->event;
     settings->may_throttle = program->may_throttle;
     settings->sibling_slot = program->sibling_owner;
