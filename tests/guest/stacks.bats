@@ -17,7 +17,9 @@ check_frame_pointers() {
     recorded fp
     assert_equal "$(whole "main;realigned;large;$LEAF")" 100
     assert_equal "$(whole "main;generated;perf-[^;]+;$LEAF")" 100
-    assert_equal "$(whole "in_thread;$LEAF")" 100
+    # The guest has no symbols for libc, whose start_thread() may leave any frame pointer. Then the
+    # stack is complete but cannot be shown to be.
+    profagg export --format folded -o - 2>/dev/null | grep -E ";[^;]+;in_thread;$LEAF 100$"
     # syscall() has no frame, which hides its caller.
     assert_equal "$(whole "main;syscall;${ANY}[^;]*copy_[^;]*user[^;]*")" 100
 }
