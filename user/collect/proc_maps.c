@@ -95,11 +95,8 @@ int proc__list_processes(u32_vec *ids)
 
 s64 proc__status_number(u32 tid, const char *field)
 {
-    char *status = file__read_text("/proc/%u/status", tid), *label = xasprintf("\n%s:", field);
-    const char *found = status ? strstr(status, label) : NULL;
-    s64 number = found ? strtoll(found + strlen(label), NULL, 10) : -1;
+    char path[32];
 
-    free(label);
-    free(status);
-    return number;
+    snprintf(path, sizeof(path), "/proc/%u/status", tid);
+    return file__read_field(path, field);
 }

@@ -290,15 +290,13 @@ static u64 set_data_limit(u64 bytes, bool only_lower)
 
 u64 isolate__limit_memory(int fd)
 {
-    char *status = file__read_text("/proc/self/status");
-    const char *field = status ? strstr(status, "\nVmData:") : NULL;
+    s64 held_kib = file__read_field("/proc/self/status", "VmData");
     u64 bytes = RLIM_INFINITY;
     struct stat info;
 
-    if (field && fstat(fd, &info) == 0)
-        bytes = (strtoull(field + strlen("\nVmData:"), NULL, 10) << 10) +
+    if (held_kib >= 0 && fstat(fd, &info) == 0)
+        bytes = ((u64)held_kib << 10) +
                 min_u64(BASE_MEMORY + 4 * min_u64(info.st_size, MAX_MEMORY), MAX_MEMORY);
-    free(status);
     return set_data_limit(bytes, true);
 }
 

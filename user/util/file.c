@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "util/parse.h"
@@ -81,6 +82,17 @@ s64 file__read_number(const char *path, s64 fallback)
     number = strtoll(text, &end, 0);
     if (end == text || *end)
         number = fallback;
+    free(text);
+    return number;
+}
+
+s64 file__read_field(const char *path, const char *field)
+{
+    char *text = file__read_text("%s", path), *label = xasprintf("\n%s:", field);
+    const char *found = text ? strstr(text, label) : NULL;
+    s64 number = found ? strtoll(found + strlen(label), NULL, 10) : -1;
+
+    free(label);
     free(text);
     return number;
 }

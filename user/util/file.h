@@ -18,5 +18,8 @@ char *file__read_text(const char *path_format, ...) PRINTF_LIKE(1, 2);
 /* The number that a file holds, or `fallback`. */
 s64 file__read_number(const char *path, s64 fallback);
 
+/* The number after "FIELD:" in a file like /proc/PID/status, past its first line; or -1. */
+s64 file__read_field(const char *path, const char *field);
+
 /* Closes a descriptor unless it is negative, and sets it to -1. Keeps errno. */
 void file__close(int *fd);
