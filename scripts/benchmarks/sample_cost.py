@@ -22,7 +22,7 @@ def check_profile(path: str) -> None:
     """A profiler that drops samples, or frames, would look cheap."""
     report = json.loads(run([PROFAGG, "report", "--json", "-i", path]).stdout)
     event = report["events"][0]
-    if event["samples"] < FAULTS or event["lost"] or event["truncated"] > FAULTS / 1000:
+    if event["samples"] < FAULTS or event["lost"] or event["truncated"] > 200:
         print(f"  {path} is incomplete: {event['samples']} kept, {event['lost']} lost, "
               f"{event['truncated']} cut short")
 

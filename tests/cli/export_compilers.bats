@@ -19,10 +19,15 @@ converter_has_llvm() {
     [[ $(create_llvm_prof 2>&1) != *"support was not enabled"* ]]
 }
 
-# Prints what create_gcov makes of ./app and ./samples.
-convert_to_gcov() {
-    create_gcov "${TEXT_SAMPLES[@]}" --gcov=converted.afdo --gcov_version=1 >&2
-    dump_gcov --gcov_version=1 converted.afdo
+# Prints what AutoFDO makes of ./app and ./samples.
+converted() {
+    if converter_has_llvm; then
+        create_llvm_prof "${TEXT_SAMPLES[@]}" --format=text --out=converted >&2
+        cat converted
+    else
+        create_gcov "${TEXT_SAMPLES[@]}" --gcov=converted --gcov_version=1 >&2
+        dump_gcov --gcov_version=1 converted
+    fi
 }
 
 # The positions of the workload's functions, less those that the converters make of line 0.
@@ -75,7 +80,7 @@ follow_guide() {
     record_lines "${CLANG[@]}" -gdwarf-4
     profagg export --format llvm -o app.prof
     run -0 profagg export --format autofdo -o samples
-    if converter_has_llvm; then run_suggested; else convert_to_gcov >samples.prof; fi
+    if converter_has_llvm; then run_suggested; else converted >samples.prof; fi
     assert_equal "$(count_at samples.prof three_stores 3)" 300
     ! converter_has_llvm || diff <(comparable app.prof) <(comparable samples.prof)
 
@@ -147,7 +152,7 @@ follow_guide() {
     record_lines gcc -gdwarf-4 -no-pie -Wl,--section-start=.init=0x900000
     run -0 profagg export --format autofdo -o samples
     assert_contains "$output" "--addresses file"
-    convert_to_gcov >app.prof
+    converted >app.prof
     assert_equal "$(count_at app.prof three_stores 3)" 300
 
     profagg export --format autofdo --addresses file -o offsets

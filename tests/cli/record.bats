@@ -93,7 +93,8 @@ start_recorder() {
     record_faults -- sh -c 'kill -STOP $PPID; "$0" many 100000; kill -CONT $PPID' \
         "$(workload fault_loop)"
     assert_equal "$(event_key faults '.samples + .lost == .count and .lost > 50000')" true
-    assert_between "$(event_key faults .samples)" 16000 40000
+    assert_between "$(profagg report --json | jq '[.rows[]
+        | select(.symbol | startswith("read_part_")) | .events.faults.total] | add')" 16000 40000
 }
 
 @test "a command is counted from its exec, and keeps its streams, limits and priority" {

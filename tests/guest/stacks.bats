@@ -17,9 +17,13 @@ check_frame_pointers() {
     recorded fp
     assert_equal "$(whole "main;realigned;large;$LEAF")" 100
     assert_equal "$(whole "main;generated;perf-[^;]+;$LEAF")" 100
-    # The guest has no symbols for libc, whose start_thread() may leave any frame pointer. Then the
-    # stack is complete but cannot be shown to be.
-    profagg export --format folded -o - 2>/dev/null | grep -E ";[^;]+;in_thread;$LEAF 100$"
+    if [ "$1" = arm64 ] || grep -q '^12\.' /etc/debian_version; then
+        assert_equal "$(whole "in_thread;$LEAF")" 100
+    else
+        # This guest has the host's libc without symbols, and a later start_thread() leaves any
+        # frame pointer. The stack is then complete but cannot be shown to be.
+        profagg export --format folded -o - 2>/dev/null | grep -E ";[^;]+;in_thread;$LEAF 100$"
+    fi
     # syscall() has no frame, which hides its caller.
     assert_equal "$(whole "main;syscall;${ANY}[^;]*copy_[^;]*user[^;]*")" 100
 }
